@@ -1,0 +1,1 @@
+//! Tidelink's connectors and formats.

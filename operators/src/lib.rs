@@ -1,0 +1,1 @@
+//! Flink's window semantics, shared by Tidelink's SQL and typed operators.

@@ -1,0 +1,161 @@
+//! Flink-style `key = value` settings, for jobs and for tables.
+//!
+//! Reading a key marks it as known, so that whatever is left over can be refused by name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::{Error, Place, Result};
+
+/// Settings, each with the place in the script that gave it.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    values: BTreeMap<String, (String, Option<Place>)>,
+    known: BTreeSet<String>,
+}
+
+impl Options {
+    /// Sets or replaces a value.
+    pub fn set(&mut self, key: impl Into<String>, value: impl Into<String>, place: Option<Place>) {
+        self.values.insert(key.into(), (value.into(), place));
+    }
+
+    /// Unsets a key.
+    pub fn remove(&mut self, key: &str) {
+        self.values.remove(key);
+    }
+
+    /// Takes all of `other`'s values, replacing ours.
+    pub fn overlay(&mut self, other: &Self) {
+        self.values.extend(other.values.clone());
+    }
+
+    /// The keys and values, sorted by key.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(key, (value, _))| (key.as_str(), value.as_str()))
+    }
+
+    /// Where `key` was set.
+    pub fn place(&self, key: &str) -> Option<Place> {
+        self.values.get(key).and_then(|(_, place)| *place)
+    }
+
+    /// Reads `key` with `parse`. If that gives `None`, the error says that the value must be `expected`.
+    pub fn parsed<T>(
+        &mut self,
+        key: &str,
+        expected: impl Display,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some(value) = self.text(key) else { return Ok(None) };
+        parse(&value).map(Some).ok_or_else(|| {
+            Error::invalid(format_args!("option '{key}' must be {expected}, not '{value}'"))
+                .at(self.place(key))
+        })
+    }
+
+    /// Reads text.
+    pub fn text(&mut self, key: &str) -> Option<String> {
+        self.known.insert(key.to_owned());
+        self.values.get(key).map(|(value, _)| value.clone())
+    }
+
+    /// Reads text that must be there.
+    pub fn required(&mut self, key: &str) -> Result<String> {
+        self.text(key).ok_or_else(|| Error::invalid(format_args!("option '{key}' is required")))
+    }
+
+    /// Reads `true` or `false`, in any case.
+    pub fn flag(&mut self, key: &str) -> Result<Option<bool>> {
+        self.choice(key, &[("true", true), ("false", false)])
+    }
+
+    /// Reads one of the named `choices`, in any case.
+    pub fn choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let names: Vec<_> = choices.iter().map(|(name, _)| format!("'{name}'")).collect();
+        self.parsed(key, names.join(" or "), |value| {
+            let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(value.trim()));
+            found.map(|(_, choice)| *choice)
+        })
+    }
+
+    /// Reads a number within `range`.
+    pub fn number<T>(&mut self, key: &str, range: RangeInclusive<T>) -> Result<Option<T>>
+    where
+        T: FromStr + PartialOrd + Display,
+    {
+        let expected = format!("a number from {} to {}", range.start(), range.end());
+        self.parsed(key, expected, |value| value.trim().parse().ok().filter(|n| range.contains(n)))
+    }
+
+    /// Reads a duration such as `10 s` or `5min`. A bare number means milliseconds.
+    pub fn duration(&mut self, key: &str) -> Result<Option<Duration>> {
+        self.parsed(key, "a duration such as '500 ms', '10 s' or '5 min'", parse_duration)
+    }
+
+    /// Refuses the first key that nothing has read. `owner` completes "unknown option 'k' for …".
+    pub fn refuse_unread(&self, owner: impl Display) -> Result<()> {
+        match self.values.keys().find(|key| !self.known.contains(*key)) {
+            None => Ok(()),
+            Some(key) => {
+                Err(Error::invalid(format_args!("option '{key}' is not supported by {owner}"))
+                    .at(self.place(key))
+                    .suggesting(key, &self.known))
+            }
+        }
+    }
+}
+
+impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Options {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        let mut options = Self::default();
+        for (key, value) in pairs {
+            options.set(key, value, None);
+        }
+        options
+    }
+}
+
+fn parse_duration(text: &str) -> Option<Duration> {
+    let text = text.trim();
+    let digits = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
+    let count: u64 = text[..digits].parse().ok()?;
+    let nanos: u64 = match text[digits..].trim().to_lowercase().as_str() {
+        "ns" | "nano" | "nanos" | "nanosecond" | "nanoseconds" => 1,
+        "µs" | "us" | "micro" | "micros" | "microsecond" | "microseconds" => 1_000,
+        "" | "ms" | "milli" | "millis" | "millisecond" | "milliseconds" => 1_000_000,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1_000_000_000,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60_000_000_000,
+        "h" | "hour" | "hours" => 3_600_000_000_000,
+        "d" | "day" | "days" => 86_400_000_000_000,
+        _ => return None,
+    };
+    count.checked_mul(nanos).map(Duration::from_nanos)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_flinks_durations() {
+        assert_eq!(parse_duration("250"), Some(Duration::from_millis(250)));
+        assert_eq!(parse_duration(" 5 MIN"), Some(Duration::from_secs(300)));
+        assert_eq!(parse_duration("1.5 s"), None);
+        assert_eq!(parse_duration("99999999999 d"), None);
+    }
+
+    #[test]
+    fn refuses_what_nothing_read() {
+        let mut options = Options::from_iter([("path", "a"), ("fromat", "csv")]);
+        assert_eq!(options.text("path").as_deref(), Some("a"));
+        assert_eq!(options.text("format"), None);
+        assert_eq!(
+            options.refuse_unread("the test").unwrap_err().to_string(),
+            "option 'fromat' is not supported by the test (did you mean `format`?)"
+        );
+    }
+}

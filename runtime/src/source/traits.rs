@@ -1,0 +1,108 @@
+//! What a connector implements to feed a job.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Millis, Result};
+
+/// Where a stream's records come from.
+#[derive(Clone)]
+pub enum Source<B> {
+    /// Splits that all workers can read at once, like files.
+    Chunked(Arc<dyn ChunkedSource<B>>),
+    /// Splits that one worker each reads from front to back, like a generator or a log's partitions.
+    Polled(Arc<dyn PolledSource<B>>),
+}
+
+impl<B> Source<B> {
+    /// Whether the source ends.
+    pub fn is_bounded(&self) -> bool {
+        match self {
+            Self::Chunked(source) => source.discovery_interval().is_none(),
+            Self::Polled(source) => source.is_bounded(),
+        }
+    }
+}
+
+/// A source whose splits can be read from any byte on, by any worker.
+///
+/// The runtime cuts each split into byte ranges and deals them out. A reader may have to guess where
+/// the first record of its range begins. The runtime checks each guess against the end of the chunk
+/// before, and has the range read again if it was wrong.
+pub trait ChunkedSource<B>: Send + Sync {
+    /// All splits that exist now, in an order that depends only on their names.
+    fn discover(&self) -> Result<Vec<Split>>;
+
+    /// How often to look for new splits. With `None` the source is bounded.
+    fn discovery_interval(&self) -> Option<Duration>;
+
+    /// Makes one worker's reader.
+    fn reader(&self) -> Result<Box<dyn ChunkReader<B>>>;
+}
+
+/// One file, or the like.
+#[derive(Clone, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    /// Identifies the split. A name that was discovered once is not read again.
+    pub name: String,
+    /// Its length when it was discovered. Later bytes are not read.
+    pub length: u64,
+}
+
+/// Selects the records that begin in `start..end`.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub struct ChunkRange {
+    /// The first byte.
+    pub start: u64,
+    /// The byte after the last, which is greater than `start` and at most the split's length.
+    pub end: u64,
+    /// Whether a record is known to begin at `start`.
+    pub exact: bool,
+}
+
+/// The records of one [`ChunkRange`].
+pub struct Chunk<B> {
+    /// Where the reader took the first record to begin: `start` itself if the range was exact.
+    pub begin: u64,
+    /// Where the first record at or after the range's end begins, or else the split's length.
+    pub end: u64,
+    /// The records. An error counts only once `begin` has proved right.
+    pub records: Result<B>,
+}
+
+/// Reads chunks of any split of its source, in any order. It must not keep a file open per split.
+pub trait ChunkReader<B> {
+    /// Reads one chunk.
+    fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<B>;
+}
+
+/// A source with a fixed number of sequential splits.
+pub trait PolledSource<B>: Send + Sync {
+    /// Whether all splits end.
+    fn is_bounded(&self) -> bool;
+
+    /// How many splits there are. A source that is free to choose takes `preferred`, which is 1 in a
+    /// deterministic job so that the answer does not depend on the number of workers.
+    fn split_count(&self, preferred: u32) -> u32;
+
+    /// Opens split number `split` of `splits`.
+    fn open(&self, split: u32, splits: u32) -> Result<Box<dyn SplitReader<B>>>;
+}
+
+/// Reads one split of a [`PolledSource`].
+pub trait SplitReader<B> {
+    /// Returns the records that are there at processing time `now`, without blocking.
+    fn poll(&mut self, now: Millis) -> Result<Poll<B>>;
+}
+
+/// The answer of [`SplitReader::poll`].
+pub enum Poll<B> {
+    /// The next records.
+    Records(B),
+    /// Nothing for now: ask again at this processing time.
+    PendingUntil(Millis),
+    /// The split has ended.
+    Finished,
+}

@@ -1,0 +1,1 @@
+//! Flink SQL for Tidelink: parser, catalog, planner and relational operators.

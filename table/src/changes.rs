@@ -1,0 +1,218 @@
+//! The batch that SQL operators exchange: Arrow columns, and what each row does to the table.
+
+use std::io::{Cursor, Read};
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array,
+};
+use arrow::compute::{FilterBuilder, concat, take};
+use arrow::datatypes::{DataType, Field, Fields, Schema};
+use arrow::ipc::reader::StreamReader;
+use arrow::ipc::writer::StreamWriter;
+use serde::{Deserialize, Serialize};
+use tidelink_runtime::{Batch, Error, Order, Result};
+
+/// What a row does to the table that a changelog describes.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub enum RowKind {
+    /// Adds the row.
+    Insert,
+    /// Takes back the row that the next update replaces.
+    UpdateBefore,
+    /// Adds the row in place of an earlier one.
+    UpdateAfter,
+    /// Takes the row back.
+    Delete,
+}
+
+impl RowKind {
+    /// Whether the row is added rather than taken back.
+    pub fn adds(self) -> bool {
+        matches!(self, Self::Insert | Self::UpdateAfter)
+    }
+
+    /// `+I`, `-U`, `+U` or `-D`.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Insert => "+I",
+            Self::UpdateBefore => "-U",
+            Self::UpdateAfter => "+U",
+            Self::Delete => "-D",
+        }
+    }
+}
+
+/// A piece of a changelog. The plan knows the columns' names and types, so a batch carries no schema.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    columns: Vec<ArrayRef>,
+    rows: usize,
+    /// Empty if all rows are inserts.
+    kinds: Vec<RowKind>,
+    order: Order,
+}
+
+impl Changes {
+    /// `rows` inserts. The count is explicit because there may be no column.
+    pub fn inserts(columns: Vec<ArrayRef>, rows: usize) -> Self {
+        debug_assert!(columns.iter().all(|column| column.len() == rows));
+        Self { columns, rows, kinds: Vec::new(), order: Order::default() }
+    }
+
+    /// One row for each of `kinds`.
+    pub fn of_kinds(columns: Vec<ArrayRef>, kinds: Vec<RowKind>) -> Self {
+        let inserts = Self::inserts(columns, kinds.len());
+        Self { kinds, ..inserts }
+    }
+
+    /// The same rows with other columns.
+    #[must_use]
+    pub fn with_columns(self, columns: Vec<ArrayRef>) -> Self {
+        debug_assert!(columns.iter().all(|column| column.len() == self.rows));
+        Self { columns, ..self }
+    }
+
+    /// All columns.
+    pub fn columns(&self) -> &[ArrayRef] {
+        &self.columns
+    }
+
+    /// The columns at `indices`.
+    pub fn select(&self, indices: &[usize]) -> Vec<ArrayRef> {
+        indices.iter().map(|&index| Arc::clone(&self.columns[index])).collect()
+    }
+
+    /// The kind of each row, or `None` if all are known to be inserts.
+    pub fn kinds(&self) -> Option<&[RowKind]> {
+        (!self.kinds.is_empty()).then_some(&self.kinds)
+    }
+
+    /// The kind of one row.
+    pub fn kind(&self, row: usize) -> RowKind {
+        self.kinds.get(row).copied().unwrap_or(RowKind::Insert)
+    }
+
+    /// The rows for which `keep` is true.
+    pub fn filter(self, keep: &BooleanArray) -> Result<Self> {
+        let predicate = FilterBuilder::new(keep).optimize().build();
+        if predicate.count() == self.rows {
+            return Ok(self);
+        }
+        let columns = self.columns.iter().map(|column| predicate.filter(column));
+        let columns = columns.collect::<Result<_, _>>().map_err(Error::internal)?;
+        let kept =
+            keep.nulls().map_or(keep.values().clone(), |valid| keep.values() & valid.inner());
+        Ok(self.rebuilt(columns, predicate.count(), || kept.set_indices()))
+    }
+
+    /// The rows at `indices`, which may repeat.
+    pub fn take(&self, indices: &[u32]) -> Result<Self> {
+        let columns = take_columns(&self.columns, indices)?;
+        Ok(self.rebuilt(columns, indices.len(), || indices.iter().map(|&i| i as usize)))
+    }
+
+    /// `length` rows from `start` on, without copying the columns.
+    #[must_use]
+    pub fn slice(&self, start: usize, length: usize) -> Self {
+        let columns = self.columns.iter().map(|column| column.slice(start, length)).collect();
+        self.rebuilt(columns, length, || start..start + length)
+    }
+
+    fn rebuilt<I>(&self, columns: Vec<ArrayRef>, rows: usize, origins: impl Fn() -> I) -> Self
+    where
+        I: Iterator<Item = usize>,
+    {
+        let kinds = self.kinds().map(|kinds| origins().map(|row| kinds[row]).collect());
+        Self { columns, rows, kinds: kinds.unwrap_or_default(), order: self.order.pick(origins()) }
+    }
+}
+
+/// The values at `indices` of each column.
+pub fn take_columns(columns: &[ArrayRef], indices: &[u32]) -> Result<Vec<ArrayRef>> {
+    let indices = UInt32Array::from(indices.to_vec());
+    columns.iter().map(|column| take(column, &indices, None).map_err(Error::internal)).collect()
+}
+
+/// Copies text out of the buffers that it points into, which may hold a whole chunk of a file.
+fn compacted(column: &ArrayRef) -> ArrayRef {
+    match column.data_type() {
+        DataType::Utf8View => Arc::new(column.as_string_view().gc()),
+        DataType::BinaryView => Arc::new(column.as_binary_view().gc()),
+        _ => Arc::clone(column),
+    }
+}
+
+impl Batch for Changes {
+    fn len(&self) -> usize {
+        self.rows
+    }
+
+    fn memory(&self) -> usize {
+        self.columns.iter().map(|column| column.get_buffer_memory_size()).sum()
+    }
+
+    fn order(&self) -> &Order {
+        &self.order
+    }
+
+    fn set_order(&mut self, order: Order) {
+        self.order = order;
+    }
+
+    fn concat(batches: Vec<Self>) -> Result<Self> {
+        let column = |index: usize| {
+            let pieces: Vec<_> =
+                batches.iter().map(|batch| batch.columns[index].as_ref()).collect();
+            concat(&pieces).map_err(Error::internal)
+        };
+        let mut kinds = Vec::new();
+        if batches.iter().any(|batch| batch.kinds().is_some()) {
+            kinds.extend(
+                batches.iter().flat_map(|batch| (0..batch.rows).map(|row| batch.kind(row))),
+            );
+        }
+        Ok(Self {
+            columns: (0..batches[0].columns.len()).map(column).collect::<Result<_>>()?,
+            rows: batches.iter().map(Batch::len).sum(),
+            kinds,
+            order: Order::concat(&batches),
+        })
+    }
+
+    fn split(self, lengths: &[usize]) -> Vec<Self> {
+        let mut end = 0;
+        let piece = |&length: &usize| {
+            end += length;
+            self.slice(end - length, length)
+        };
+        lengths.iter().map(piece).collect()
+    }
+
+    fn pick(self, indices: &[u32]) -> Result<Self> {
+        self.take(indices)
+    }
+
+    fn encode(&self, out: &mut Vec<u8>) -> Result<()> {
+        bincode::serialize_into(&mut *out, &(self.rows, &self.kinds, &self.order))
+            .map_err(Error::internal)?;
+        let field = |column: &ArrayRef| Field::new("", column.data_type().clone(), true);
+        let schema = Arc::new(Schema::new(self.columns.iter().map(field).collect::<Fields>()));
+        let columns = self.columns.iter().map(compacted).collect();
+        let options = RecordBatchOptions::new().with_row_count(Some(self.rows));
+        RecordBatch::try_new_with_options(Arc::clone(&schema), columns, &options)
+            .and_then(|batch| StreamWriter::try_new(out, &schema)?.write(&batch))
+            .map_err(Error::internal)
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        let mut input = Cursor::new(bytes);
+        let (rows, kinds, order) =
+            bincode::deserialize_from(input.by_ref()).map_err(Error::internal)?;
+        let batch = StreamReader::try_new(input, None)
+            .and_then(|mut reader| reader.next().transpose())
+            .map_err(Error::internal)?
+            .ok_or_else(|| Error::internal("a peer sent a batch without columns"))?;
+        Ok(Self { columns: batch.columns().to_vec(), rows, kinds, order })
+    }
+}

@@ -1,0 +1,50 @@
+//! What a connector implements to serve `CREATE TABLE ... WITH ('connector' = ...)`.
+
+use std::sync::Arc;
+
+use tidelink_runtime::source::Source;
+use tidelink_runtime::{Error, Options, Result, Sink};
+
+use crate::{Changes, Column};
+
+/// A table as its connector sees it: without computed columns and the watermark.
+#[derive(Clone, Debug)]
+pub struct TableShape {
+    /// The table's name, for messages.
+    pub name: String,
+    /// The stored columns.
+    pub columns: Vec<Column>,
+}
+
+/// A sink for a table's rows.
+pub struct TableSink {
+    /// Takes batches with all the table's stored columns.
+    pub sink: Arc<dyn Sink<Changes>>,
+    /// Whether rows can be updated and deleted as well as inserted.
+    pub accepts_updates: bool,
+}
+
+/// Makes sources and sinks from a table's options, without touching the outside system.
+///
+/// A connector reads every option that it knows; the planner refuses the rest by name.
+pub trait Connector: Send + Sync {
+    /// The value of the `connector` option that selects it.
+    fn name(&self) -> &'static str;
+
+    /// A source of inserts that have only the columns at `projection`, which ascends and may be empty.
+    fn source(
+        &self,
+        table: &TableShape,
+        projection: &[usize],
+        options: &mut Options,
+    ) -> Result<Source<Changes>> {
+        let _ = (table, projection, options);
+        Err(Error::unsupported(format_args!("reading from the '{}' connector", self.name())))
+    }
+
+    /// A sink.
+    fn sink(&self, table: &TableShape, options: &mut Options) -> Result<TableSink> {
+        let _ = (table, options);
+        Err(Error::unsupported(format_args!("writing to the '{}' connector", self.name())))
+    }
+}

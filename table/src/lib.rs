@@ -1,0 +1,9 @@
+//! Flink's SQL types, changelogs, functions and table traits, on Arrow.
+
+mod changes;
+mod connector;
+mod types;
+
+pub use changes::{Changes, RowKind, take_columns};
+pub use connector::{Connector, TableShape, TableSink};
+pub use types::{Column, MAX_LENGTH, MAX_PRECISION, SqlType, arrow_schema, time_unit};
