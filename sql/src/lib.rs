@@ -1,1 +1,3 @@
 //! Flink SQL for Tidelink: parser, catalog, planner and relational operators.
+
+mod parse;

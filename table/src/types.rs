@@ -176,8 +176,10 @@ impl Display for SqlType {
             Self::Map(key, value) => write!(f, "MAP<{key}, {value}>"),
             Self::Multiset(element) => write!(f, "MULTISET<{element}>"),
             Self::Row(fields) => {
-                let fields: Vec<_> =
-                    fields.iter().map(|(name, ty)| format!("`{name}` {ty}")).collect();
+                let fields: Vec<_> = fields
+                    .iter()
+                    .map(|(name, ty)| format!("`{}` {ty}", name.replace('`', "``")))
+                    .collect();
                 write!(f, "ROW<{}>", fields.join(", "))
             }
         }

@@ -1,0 +1,49 @@
+//! Flink's SQL, parsed with sqlparser.
+//!
+//! sqlparser reads the clauses of a query. Our [`dialect`] reads the expressions in them, [`tokens`]
+//! rewrites what neither can reach, and [`statement`] and [`ddl`] read everything around queries.
+
+mod calls;
+mod ddl;
+mod dialect;
+mod hints;
+mod keywords;
+mod operands;
+mod operators;
+mod reader;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod types;
+mod windows;
+
+use sqlparser::ast::{self, Spanned};
+use sqlparser::tokenizer::Span;
+use tidelink_runtime::Place;
+
+pub(crate) use ddl::{ColumnBody, CreateTable, Ddl, Like, Merge, ObjectKind};
+pub(crate) use hints::{Hint, select_hints, table_hints};
+pub(crate) use operators::BETWEEN_SYMMETRIC;
+pub(crate) use statement::{Insert, Located, OnConflict, Statement, parse_script};
+pub(crate) use types::sql_type;
+pub(crate) use windows::{WindowCall, WindowInput, window_call};
+
+/// Where a node is. This visits the whole node, so call it only once there is an error to report.
+pub(crate) fn place(node: &impl Spanned) -> Option<Place> {
+    span_place(node.span())
+}
+
+/// Where a name is.
+pub(crate) fn ident_place(ident: &ast::Ident) -> Option<Place> {
+    span_place(ident.span)
+}
+
+fn span_place(Span { start, end }: Span) -> Option<Place> {
+    let width = if end.line == start.line { end.column.saturating_sub(start.column) } else { 1 };
+    (start.line > 0).then_some(Place {
+        line: start.line as usize,
+        column: start.column as usize,
+        width: width.max(1) as usize,
+    })
+}
