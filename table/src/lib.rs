@@ -1,7 +1,15 @@
 //! Flink's SQL types, changelogs, functions and table traits, on Arrow.
 
+mod calendar;
+pub mod cast;
 mod changes;
 mod connector;
+mod decimal;
+pub mod functions;
+mod kernel;
+mod nested;
+mod session;
+pub mod text;
 mod types;
 
 pub use changes::{Changes, RowKind, take_columns};

@@ -1,0 +1,69 @@
+//! Flink's built-in scalar functions and operators, as kernels on Arrow arrays.
+//!
+//! An operator is a function named by its symbol. A keyword, such as the unit of `EXTRACT`, is an
+//! upper-case text constant in the place where SQL writes it.
+
+mod arithmetic;
+mod binding;
+mod decimal_arithmetic;
+mod signature;
+mod time_arithmetic;
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use tidelink_runtime::{Error, Result};
+
+use self::binding::{Binding, Function};
+use crate::SqlType;
+pub use crate::kernel::{Datum, Kernel};
+pub use crate::session::Session;
+
+/// The registry, under the headings of the manual.
+const FAMILIES: &[(&str, &[Function])] = &[("Arithmetic", arithmetic::FUNCTIONS)];
+
+/// What is known of an argument when a query is planned.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    /// Its type.
+    pub ty: SqlType,
+    /// Its value in an array of length 1, if it is a constant.
+    pub literal: Option<ArrayRef>,
+}
+
+/// A function bound to its arguments.
+#[derive(Clone)]
+pub struct Call {
+    /// The types to which the caller casts the arguments.
+    pub params: Vec<SqlType>,
+    /// The type of the result.
+    pub returns: SqlType,
+    /// Computes the result.
+    pub kernel: Arc<dyn Kernel>,
+    /// Whether equal arguments may give different results.
+    pub volatile: bool,
+}
+
+fn functions() -> impl Iterator<Item = &'static Function> {
+    FAMILIES.iter().flat_map(|(_, functions)| *functions)
+}
+
+/// The names of all functions and operators, in upper case.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    functions().flat_map(|function| function.names.split(' '))
+}
+
+/// Binds the function called `name`, in any case, to its arguments.
+pub fn resolve(name: &str, args: &[Argument], session: &Session) -> Result<Call> {
+    let upper = name.to_ascii_uppercase();
+    let function = functions().find(|function| function.names.split(' ').any(|name| name == upper));
+    let function = function.ok_or_else(|| {
+        let words = names().filter(|name| name.starts_with(char::is_alphabetic));
+        Error::invalid(format_args!("unknown function `{name}`")).suggesting(name, words)
+    })?;
+    let binding =
+        Binding { name: &upper, forms: function.forms, args, params: Vec::new(), session };
+    let types: Vec<_> = args.iter().map(|arg| &arg.ty).collect();
+    let params = signature::parameters(function.forms, &types).ok_or_else(|| binding.mismatch())?;
+    (function.bind)(Binding { params, ..binding })
+}

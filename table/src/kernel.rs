@@ -1,0 +1,395 @@
+//! What a scalar function or a cast computes on, and the loops that all kernels share.
+//!
+//! A constant stays one value, and the value hidden under a NULL never reaches code that can fail.
+
+use std::sync::Arc;
+
+use arrow::array::{
+    Array, ArrayData, ArrayRef, AsArray, BinaryViewBuilder, BooleanArray, BooleanBufferBuilder,
+    NullBufferBuilder, StringViewArray, StringViewBuilder, UInt32Array, make_array, make_view,
+    new_empty_array,
+};
+use arrow::buffer::{NullBuffer, ScalarBuffer};
+use arrow::compute::take;
+use arrow::datatypes::{ArrowNativeType, DataType};
+use tidelink_runtime::{Error, Result};
+
+use crate::SqlType;
+
+/// An argument or a result of a [`Kernel`].
+#[derive(Clone, Debug)]
+pub enum Datum {
+    /// A value for each row.
+    Array(ArrayRef),
+    /// One value for all rows, in an array of length 1.
+    Scalar(ArrayRef),
+}
+
+impl Datum {
+    /// A value for each of `rows` rows.
+    pub fn into_array(self, rows: usize) -> ArrayRef {
+        match self {
+            Self::Scalar(value) if rows != 1 => {
+                take(&value, &UInt32Array::from(vec![0; rows]), None)
+                    .expect("a scalar has one value")
+            }
+            Self::Array(array) | Self::Scalar(array) => array,
+        }
+    }
+
+    fn values(&self) -> &ArrayRef {
+        let (Self::Array(array) | Self::Scalar(array)) = self;
+        array
+    }
+}
+
+/// A scalar function or a cast, bound to the types of its arguments.
+pub trait Kernel: Send + Sync {
+    /// Computes the result for `rows` rows.
+    fn evaluate(&self, args: &[Datum], rows: usize) -> Result<Datum>;
+}
+
+/// The code of a kernel.
+pub(crate) trait Body: Fn(&Rows) -> Result<ArrayRef> + Send + Sync + 'static {}
+
+impl<F: Fn(&Rows) -> Result<ArrayRef> + Send + Sync + 'static> Body for F {}
+
+/// For which rows a [`Body`] runs.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Mode {
+    /// A row with a NULL argument is skipped, and gives NULL.
+    Strict,
+    /// The body sees NULL arguments.
+    Lenient,
+    /// As `Strict`, and equal arguments may give different results.
+    Volatile,
+}
+
+/// The kernel that runs `body` to make values of type `returns`.
+pub(crate) fn kernel(mode: Mode, returns: &SqlType, body: impl Body) -> Arc<dyn Kernel> {
+    Arc::new(BodyKernel { mode, returns: returns.arrow(), body: Box::new(body) })
+}
+
+struct BodyKernel {
+    mode: Mode,
+    returns: DataType,
+    body: Box<dyn Body>,
+}
+
+impl Kernel for BodyKernel {
+    fn evaluate(&self, args: &[Datum], rows: usize) -> Result<Datum> {
+        if rows == 0 {
+            return Ok(Datum::Array(new_empty_array(&self.returns)));
+        }
+        let constant =
+            self.mode != Mode::Volatile && args.iter().all(|arg| matches!(arg, Datum::Scalar(_)));
+        let len = if constant { 1 } else { rows };
+        let mut rows = Rows { args, len, nulls: None, returns: &self.returns };
+        if self.mode != Mode::Lenient {
+            (0..args.len()).for_each(|arg| rows.skip_nulls_of(arg));
+        }
+        (self.body)(&rows).map(if constant { Datum::Scalar } else { Datum::Array })
+    }
+}
+
+/// The values of a fixed-width array, whatever they mean.
+pub(crate) fn native_values<T: ArrowNativeType>(array: &dyn Array) -> ScalarBuffer<T> {
+    let data = array.to_data();
+    ScalarBuffer::new(data.buffers()[0].clone(), data.offset(), data.len())
+}
+
+/// Reads an argument by row, whether or not it is a constant.
+pub(crate) struct Numbers<T: ArrowNativeType> {
+    values: ScalarBuffer<T>,
+    mask: usize,
+}
+
+impl<T: ArrowNativeType> Numbers<T> {
+    #[inline]
+    pub fn at(&self, row: usize) -> T {
+        self.values[row & self.mask]
+    }
+}
+
+/// The arguments of one evaluation, and the ways to build its result.
+#[derive(Clone)]
+pub(crate) struct Rows<'a> {
+    args: &'a [Datum],
+    len: usize,
+    nulls: Option<NullBuffer>,
+    returns: &'a DataType,
+}
+
+impl<'a> Rows<'a> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn arity(&self) -> usize {
+        self.args.len()
+    }
+
+    pub fn returns(&self) -> &'a DataType {
+        self.returns
+    }
+
+    /// Which rows are skipped.
+    pub fn nulls(&self) -> Option<NullBuffer> {
+        self.nulls.clone()
+    }
+
+    #[inline]
+    pub fn is_skipped(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    /// Also skips the rows in which `arg` is NULL.
+    pub fn skip_nulls_of(&mut self, arg: usize) {
+        let nulls = self.array(arg).logical_nulls().filter(|nulls| nulls.null_count() > 0);
+        let nulls = match (nulls, &self.args[arg]) {
+            (Some(_), Datum::Scalar(_)) => Some(NullBuffer::new_null(self.len)),
+            (nulls, _) => nulls,
+        };
+        self.nulls = NullBuffer::union(self.nulls.as_ref(), nulls.as_ref());
+    }
+
+    /// The values of `arg`, to be read at `row & self.mask(arg)`.
+    pub fn array(&self, arg: usize) -> &'a ArrayRef {
+        self.args[arg].values()
+    }
+
+    pub fn mask(&self, arg: usize) -> usize {
+        if matches!(self.args[arg], Datum::Scalar(_)) { 0 } else { usize::MAX }
+    }
+
+    /// The values of `arg`, one for each row.
+    pub fn expanded(&self, arg: usize) -> ArrayRef {
+        self.args[arg].clone().into_array(self.len)
+    }
+
+    pub fn is_null(&self, arg: usize, row: usize) -> bool {
+        let array = self.array(arg);
+        array.is_null(row & self.mask(arg)) || array.data_type().is_null()
+    }
+
+    pub fn numbers<T: ArrowNativeType>(&self, arg: usize) -> Numbers<T> {
+        Numbers { values: native_values(self.array(arg)), mask: self.mask(arg) }
+    }
+
+    /// As [`Self::numbers`], for an argument that may be left out.
+    pub fn numbers_or<T: ArrowNativeType>(&self, arg: usize, default: T) -> Numbers<T> {
+        if arg < self.arity() {
+            return self.numbers(arg);
+        }
+        Numbers { values: vec![default].into(), mask: 0 }
+    }
+
+    pub fn texts(&self, arg: usize) -> impl Fn(usize) -> &'a str + Copy + use<'a> {
+        let (array, mask) = (self.array(arg).as_string_view(), self.mask(arg));
+        move |row| array.value(row & mask)
+    }
+
+    /// As [`Self::texts`], for an argument that may be left out.
+    pub fn texts_or(&self, arg: usize, default: &'a str) -> impl Fn(usize) -> &'a str + use<'a> {
+        let texts = (arg < self.arity()).then(|| self.texts(arg));
+        move |row| texts.map_or(default, |texts| texts(row))
+    }
+
+    /// Reads the bytes of a text or a binary argument.
+    pub fn bytes(&self, arg: usize) -> impl Fn(usize) -> &'a [u8] + use<'a> {
+        let (array, mask) = (self.array(arg), self.mask(arg));
+        let binary = array.as_binary_view_opt();
+        let text = array.as_string_view_opt();
+        move |row| match text {
+            Some(text) => text.value(row & mask).as_bytes(),
+            None => binary.expect("the argument is text or binary").value(row & mask),
+        }
+    }
+
+    pub fn booleans(&self, arg: usize) -> impl Fn(usize) -> bool + use<'a> {
+        let (array, mask) = (self.array(arg).as_boolean(), self.mask(arg));
+        move |row| array.value(row & mask)
+    }
+
+    /// The result with these values, and NULL in the skipped rows.
+    pub fn finish<T: ArrowNativeType>(&self, values: Vec<T>) -> Result<ArrayRef> {
+        self.finish_with(values.into(), self.nulls())
+    }
+
+    /// The result with these values and NULLs.
+    pub fn finish_with<T: ArrowNativeType>(
+        &self,
+        values: ScalarBuffer<T>,
+        nulls: Option<NullBuffer>,
+    ) -> Result<ArrayRef> {
+        let data = ArrayData::builder(self.returns.clone()).len(self.len).nulls(nulls);
+        data.add_buffer(values.into_inner()).build().map(make_array).map_err(Error::internal)
+    }
+
+    /// Applies `f` to the first argument without a branch, so hidden values must do it no harm.
+    pub fn map<A: ArrowNativeType, T: ArrowNativeType>(
+        &self,
+        f: impl Fn(A) -> T,
+    ) -> Result<ArrayRef> {
+        self.finish(native_values::<A>(self.array(0)).iter().map(|&a| f(a)).collect())
+    }
+
+    /// As [`Self::map`], for two arguments.
+    pub fn zip<A: ArrowNativeType, B: ArrowNativeType, T: ArrowNativeType>(
+        &self,
+        f: impl Fn(A, B) -> T,
+    ) -> Result<ArrayRef> {
+        let (left, right) = (native_values::<A>(self.array(0)), native_values::<B>(self.array(1)));
+        self.finish(match (&left[..], &right[..]) {
+            (left, &[b]) => left.iter().map(|&a| f(a, b)).collect(),
+            (&[a], right) => right.iter().map(|&b| f(a, b)).collect(),
+            (left, right) => left.iter().zip(right).map(|(&a, &b)| f(a, b)).collect(),
+        })
+    }
+
+    /// Calls `f` for each row that is not skipped, and for the others `put` with `None`.
+    #[inline]
+    fn build<T>(
+        &self,
+        mut f: impl FnMut(usize) -> Result<Option<T>>,
+        mut put: impl FnMut(Option<T>),
+    ) -> Result<Option<NullBuffer>> {
+        let mut nulls = NullBufferBuilder::new(self.len);
+        for row in 0..self.len {
+            let value = if self.is_skipped(row) { None } else { f(row)? };
+            nulls.append(value.is_some());
+            put(value);
+        }
+        Ok(nulls.finish())
+    }
+
+    /// A fixed-width result, row by row.
+    pub fn to_numbers<T: ArrowNativeType>(
+        &self,
+        f: impl FnMut(usize) -> Result<Option<T>>,
+    ) -> Result<ArrayRef> {
+        let mut values = Vec::with_capacity(self.len);
+        let nulls = self.build(f, |value| values.push(value.unwrap_or_default()))?;
+        self.finish_with(values.into(), nulls)
+    }
+
+    /// A `BOOLEAN` result, row by row.
+    pub fn to_booleans(&self, f: impl FnMut(usize) -> Result<Option<bool>>) -> Result<ArrayRef> {
+        let mut values = BooleanBufferBuilder::new(self.len);
+        let nulls = self.build(f, |value| values.append(value == Some(true)))?;
+        Ok(Arc::new(BooleanArray::new(values.finish(), nulls)))
+    }
+
+    /// A text result. `f` appends a row's text to an empty string, or answers false for NULL.
+    pub fn to_texts(
+        &self,
+        mut f: impl FnMut(usize, &mut String) -> Result<bool>,
+    ) -> Result<ArrayRef> {
+        let (mut texts, mut text) = (StringViewBuilder::with_capacity(self.len), String::new());
+        for row in 0..self.len {
+            text.clear();
+            if !self.is_skipped(row) && f(row, &mut text)? {
+                texts.try_append_value(&text).map_err(Error::failed)?;
+            } else {
+                texts.append_null();
+            }
+        }
+        Ok(Arc::new(texts.finish()))
+    }
+
+    /// As [`Self::to_texts`], for a binary result.
+    pub fn to_binaries(
+        &self,
+        mut f: impl FnMut(usize, &mut Vec<u8>) -> Result<bool>,
+    ) -> Result<ArrayRef> {
+        let (mut binaries, mut bytes) = (BinaryViewBuilder::with_capacity(self.len), Vec::new());
+        for row in 0..self.len {
+            bytes.clear();
+            if !self.is_skipped(row) && f(row, &mut bytes)? {
+                binaries.try_append_value(&bytes).map_err(Error::failed)?;
+            } else {
+                binaries.append_null();
+            }
+        }
+        Ok(Arc::new(binaries.finish()))
+    }
+
+    /// A text result whose values are parts of the text `arg`, and share its buffers.
+    pub fn to_slices(
+        &self,
+        arg: usize,
+        mut f: impl FnMut(usize, &'a str) -> Result<Option<&'a str>>,
+    ) -> Result<ArrayRef> {
+        let (array, mask) = (self.array(arg).as_string_view(), self.mask(arg));
+        let view_of_part = |row| {
+            let whole = array.value(row & mask);
+            Ok(f(row, whole)?.map(|part| part_view(array.views()[row & mask], whole, part)))
+        };
+        let mut views = Vec::with_capacity(self.len);
+        let nulls = self.build(view_of_part, |view| views.push(view.unwrap_or_default()))?;
+        let buffers = array.data_buffers().to_vec();
+        // SAFETY: each view holds a `str` inline, or points at one inside a value of `array`, as
+        // `part_view` asserts. The buffers are those of `array`.
+        Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers.into(), nulls) }))
+    }
+}
+
+/// The view of `part`, which lies within `whole`, whose view is `view`.
+#[inline]
+fn part_view(view: u128, whole: &str, part: &str) -> u128 {
+    const LONGEST_INLINE: usize = 12;
+    if part.len() <= LONGEST_INLINE {
+        return make_view(part.as_bytes(), 0, 0);
+    }
+    let start = part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr());
+    assert!(start <= whole.len() && part.len() <= whole.len() - start, "not a part of the text");
+    make_view(part.as_bytes(), (view >> 64) as u32, (view >> 96) as u32 + start as u32)
+}
+
+/// `array`, with NULL also where `nulls` has one.
+pub(crate) fn with_nulls(array: &ArrayRef, nulls: Option<&NullBuffer>) -> Result<ArrayRef> {
+    let Some(nulls) = nulls.filter(|_| !array.data_type().is_null()) else {
+        return Ok(array.clone());
+    };
+    let hidden = BooleanArray::new(!nulls.inner(), None);
+    arrow::compute::nullif(array, &hidden).map_err(Error::internal)
+}
+
+/// Evaluates `$body` with `$T` as the Rust type of the integer type `$ty`.
+macro_rules! with_integer {
+    ($ty:expr, $T:ident => $body:expr) => {
+        match $ty {
+            $crate::SqlType::TinyInt => {
+                type $T = i8;
+                $body
+            }
+            $crate::SqlType::SmallInt => {
+                type $T = i16;
+                $body
+            }
+            $crate::SqlType::Int | $crate::SqlType::IntervalMonths => {
+                type $T = i32;
+                $body
+            }
+            _ => {
+                type $T = i64;
+                $body
+            }
+        }
+    };
+}
+
+/// Evaluates `$body` with `$T` as the Rust type of the floating-point type `$ty`.
+macro_rules! with_float {
+    ($ty:expr, $T:ident => $body:expr) => {
+        if matches!($ty, $crate::SqlType::Float) {
+            type $T = f32;
+            $body
+        } else {
+            type $T = f64;
+            $body
+        }
+    };
+}
+
+pub(crate) use {with_float, with_integer};
