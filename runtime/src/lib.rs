@@ -1,14 +1,31 @@
 //! Tidelink's time, job graph, exchange and state, on timely dataflow.
+//!
+//! A front end builds a [`JobGraph`] from [sources](source), [`Step`]s, [`Operator`]s and [`Sink`]s.
+//! A [`Job`] runs it on threads and processes, and a [`Simulation`] under a seeded schedule.
 
 mod batch;
+mod dataflow;
 mod error;
+mod exchange;
+mod graph;
+mod job;
+mod net;
+mod operator;
 mod options;
+mod simulation;
 mod sink;
 pub mod source;
+pub mod state;
 mod time;
 
 pub use batch::{Batch, Order, Records};
 pub use error::{Error, ErrorKind, Place, Result};
+pub use exchange::Exchange;
+pub use graph::{JobGraph, NodeOptions, Stream};
+pub use job::{Counters, Job, JobConfig, Metrics, Notify, Outcome};
+pub use net::Layout;
+pub use operator::{Context, Firing, Operator, Setup, Step};
 pub use options::Options;
+pub use simulation::Simulation;
 pub use sink::{Instance, Sink, SinkWriter};
 pub use time::{Epoch, Millis, OrderKey};

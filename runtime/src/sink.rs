@@ -1,6 +1,6 @@
 //! What a connector implements to take a job's results.
 
-use crate::Result;
+use crate::{Batch, Context, Operator, Records, Result};
 
 /// One of the parallel instances of an operator.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -25,5 +25,21 @@ pub trait SinkWriter<B> {
     /// Called at the end of each epoch, and so also after the last batch.
     fn flush(&mut self) -> Result<()> {
         Ok(())
+    }
+}
+
+/// Runs a [`SinkWriter`] as an operator.
+pub(crate) struct SinkOperator<B>(pub Box<dyn SinkWriter<B>>);
+
+impl<B: Batch> Operator for SinkOperator<B> {
+    type In = B;
+    type Out = Records<()>;
+
+    fn process(&mut self, _: usize, batch: B, _: &mut Context<'_, Self::Out>) -> Result<()> {
+        self.0.write(batch)
+    }
+
+    fn end_epoch(&mut self) -> Result<()> {
+        self.0.flush()
     }
 }

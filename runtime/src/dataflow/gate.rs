@@ -1,0 +1,128 @@
+//! Puts the input of an ordered operator into the order of its keys.
+//!
+//! Every record's key is at least the stamp of its batch. So when the frontier has reached a bound,
+//! all records below it are here, and sorting them gives the same sequence on every run.
+//! Records with equal keys keep the order of their edges, and then of their arrival.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::input::Delivery;
+use crate::batch::{self, AnyBatch};
+use crate::{Error, OrderKey, Result};
+
+#[derive(Default)]
+pub(super) struct Gate {
+    /// Sorted batches, by first key, edge and number of arrival.
+    waiting: BTreeMap<(OrderKey, usize, u64), Delivery>,
+    arrivals: u64,
+    released: VecDeque<(usize, AnyBatch)>,
+}
+
+fn keys(batch: &AnyBatch) -> &[OrderKey] {
+    batch.order_keys().unwrap_or_default()
+}
+
+impl Gate {
+    pub fn put_aside(&mut self, mut delivery: Delivery) -> Result<()> {
+        let unsorted = keys(&delivery.batch);
+        if unsorted.is_empty() {
+            return Err(Error::internal("an ordered operator got records without order keys"));
+        }
+        if !unsorted.is_sorted() {
+            let mut rows: Vec<u32> = (0..unsorted.len() as u32).collect();
+            rows.sort_by_key(|&row| unsorted[row as usize]);
+            delivery.batch = delivery.batch.picked(&rows)?;
+        }
+        self.arrivals += 1;
+        self.waiting.insert((keys(&delivery.batch)[0], delivery.edge, self.arrivals), delivery);
+        Ok(())
+    }
+
+    /// Queues the records below `bound` for [`Gate::next`].
+    pub fn release(&mut self, bound: OrderKey) -> Result<()> {
+        // Batches whose key ranges overlap. The chunks of one split never do, and pass uncopied.
+        let mut overlapping = Vec::new();
+        let mut greatest = OrderKey::START;
+        while let Some(entry) = self.waiting.first_entry().filter(|entry| entry.key().0 < bound) {
+            let ((first, edge, arrival), mut delivery) = entry.remove_entry();
+            let rows = delivery.batch.rows();
+            let due = keys(&delivery.batch).partition_point(|key| *key < bound);
+            let last = keys(&delivery.batch)[due - 1];
+            if due < rows {
+                let mut pieces = delivery.batch.cut(&[due, rows - due]);
+                let rest = Delivery { batch: pieces.remove(1), ..delivery };
+                self.waiting.insert((keys(&rest.batch)[0], edge, arrival), rest);
+                delivery.batch = pieces.remove(0);
+            }
+            if first > greatest {
+                self.merge(std::mem::take(&mut overlapping))?;
+            }
+            greatest = greatest.max(last);
+            overlapping.push((arrival, delivery));
+        }
+        self.merge(overlapping)
+    }
+
+    /// The next released batch and its input.
+    pub fn next(&mut self) -> Option<(usize, AnyBatch)> {
+        self.released.pop_front()
+    }
+
+    pub fn has_released(&self) -> bool {
+        !self.released.is_empty()
+    }
+
+    fn merge(&mut self, mut pieces: Vec<(u64, Delivery)>) -> Result<()> {
+        if pieces.len() <= 1 {
+            self.released.extend(pieces.pop().map(|(_, piece)| (piece.input, piece.batch)));
+            return Ok(());
+        }
+        pieces.sort_by_key(|(arrival, piece)| (piece.edge, *arrival));
+        let inputs: Vec<usize> = pieces
+            .iter()
+            .flat_map(|(_, piece)| std::iter::repeat_n(piece.input, piece.batch.rows()))
+            .collect();
+        let all = batch::concat(pieces.into_iter().map(|(_, piece)| piece.batch).collect())?;
+        let mut rows: Vec<u32> = (0..all.rows() as u32).collect();
+        let all_keys = keys(&all);
+        rows.sort_by_key(|&row| all_keys[row as usize]);
+        let runs = rows.chunk_by(|&a, &b| inputs[a as usize] == inputs[b as usize]);
+        let (run_inputs, lengths): (Vec<_>, Vec<_>) =
+            runs.map(|run| (inputs[run[0] as usize], run.len())).unzip();
+        self.released.extend(run_inputs.into_iter().zip(all.picked(&rows)?.cut(&lengths)));
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Records;
+    use crate::batch::unerase;
+
+    fn put(gate: &mut Gate, input: usize, items: &[i64]) {
+        let order = items.iter().map(|&item| OrderKey::watermark(item)).collect();
+        let batch = Box::new(Records { items: items.to_vec(), order });
+        gate.put_aside(Delivery { edge: input, input, batch }).unwrap();
+    }
+
+    fn release(gate: &mut Gate, bound: i64) -> Vec<(usize, Vec<i64>)> {
+        gate.release(OrderKey::watermark(bound)).unwrap();
+        std::iter::from_fn(|| gate.next())
+            .map(|(input, batch)| (input, unerase::<Records<i64>>(batch).items))
+            .collect()
+    }
+
+    #[test]
+    fn merges_inputs_below_the_bound_and_keeps_the_rest() {
+        let mut gate = Gate::default();
+        put(&mut gate, 1, &[2, 3, 8]);
+        put(&mut gate, 0, &[9, 1, 3, 4]);
+        assert_eq!(
+            release(&mut gate, 8),
+            [(0, vec![1]), (1, vec![2]), (0, vec![3]), (1, vec![3]), (0, vec![4])]
+        );
+        assert_eq!(release(&mut gate, 8), []);
+        assert_eq!(release(&mut gate, 10), [(1, vec![8]), (0, vec![9])]);
+    }
+}

@@ -1,0 +1,243 @@
+//! The sending side of an operator: its fused steps, then batching, partitioning and credits.
+//!
+//! Timely has no flow control, so each sender counts credits per edge and receiver. Sending never
+//! waits: credits may go below zero, and the driver then stops feeding the operator. The overdraft
+//! is at most the output of one call.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use timely::dataflow::channels::pushers::Output;
+use timely::dataflow::operators::Capability;
+
+use super::WorkerScope;
+use super::packet::{Body, CREDITS, Feedback, FeedbackReceiver, Packet};
+use crate::batch::{self, AnyBatch};
+use crate::exchange::Routing;
+use crate::operator::AnyStep;
+use crate::time::Time;
+use crate::{OrderKey, Result};
+
+/// A few filtered rows can keep a whole chunk of a file alive, so buffers are bounded in bytes too.
+const MOST_BUFFERED_BYTES: usize = 4 << 20;
+
+/// Something that takes the batches of a tap.
+pub(super) enum Consumer {
+    Step(AnyStep, Vec<Consumer>),
+    /// An index into the operator's edges.
+    Edge(usize),
+}
+
+/// The sending end of one edge.
+pub(super) struct OutEdge {
+    output: Output<Time, Packet>,
+    capability: Capability<Time>,
+    feedback: FeedbackReceiver,
+    worker: Rc<WorkerScope>,
+    routing: Routing,
+    targets: Range<usize>,
+    next_in_turn: usize,
+    credits: Vec<i32>,
+    buffered: bool,
+    buffer: Option<Buffer>,
+}
+
+/// Small batches that wait to leave as one.
+struct Buffer {
+    batches: Vec<AnyBatch>,
+    rows: usize,
+    bytes: usize,
+    /// The operator's bound when the first of them was emitted. The capability stays there.
+    bound: OrderKey,
+    deadline: Option<Duration>,
+}
+
+impl OutEdge {
+    pub fn new(
+        (output, capability): (Output<Time, Packet>, Capability<Time>),
+        feedback: FeedbackReceiver,
+        (routing, targets): (Routing, Range<usize>),
+        buffered: bool,
+        worker: Rc<WorkerScope>,
+    ) -> Self {
+        Self {
+            output,
+            capability,
+            feedback,
+            routing,
+            // Senders start at different receivers, so that short streams spread too.
+            next_in_turn: worker.index,
+            credits: vec![CREDITS; targets.end],
+            targets,
+            buffered: buffered && worker.config.buffer_timeout != Some(Duration::ZERO),
+            buffer: None,
+            worker,
+        }
+    }
+
+    fn push(&mut self, batch: AnyBatch, bound: OrderKey) -> Result<()> {
+        let batch_size = self.worker.config.batch_size;
+        if !self.buffered || batch.rows() >= batch_size {
+            self.flush()?;
+            return self.route(batch);
+        }
+        let buffer = self.buffer.get_or_insert_with(|| {
+            let timeout = self.worker.config.buffer_timeout;
+            let deadline = timeout.map(|timeout| self.worker.clock.now() + timeout);
+            Buffer { batches: Vec::new(), rows: 0, bytes: 0, bound, deadline }
+        });
+        buffer.rows += batch.rows();
+        buffer.bytes += batch.bytes();
+        buffer.batches.push(batch);
+        if buffer.rows >= batch_size || buffer.bytes >= MOST_BUFFERED_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.buffer.take().map_or(Ok(()), |buffer| self.route(batch::concat(buffer.batches)?))
+    }
+
+    fn route(&mut self, batch: AnyBatch) -> Result<()> {
+        let Range { start, end } = self.targets;
+        match &self.routing {
+            _ if end - start == 1 => self.send(start, batch),
+            Routing::PerRecord(partitioner) => {
+                let receivers = partitioner(&*batch, self.worker.config.key_groups, end)?;
+                self.scatter(batch, &receivers)
+            }
+            Routing::Broadcast => {
+                (start + 1..end).try_for_each(|receiver| self.send(receiver, batch.duplicate()))?;
+                self.send(start, batch)
+            }
+            Routing::Forward | Routing::Rebalance | Routing::Rescale | Routing::Global => {
+                self.next_in_turn += 1;
+                self.send(start + self.next_in_turn % (end - start), batch)
+            }
+        }
+    }
+
+    /// A stable counting sort by receiver, so that each record is copied once.
+    fn scatter(&mut self, batch: AnyBatch, receivers: &[u32]) -> Result<()> {
+        let mut counts = vec![0; self.targets.end];
+        for &receiver in receivers {
+            counts[receiver as usize] += 1;
+        }
+        if let Some(only) = counts.iter().position(|&count| count == receivers.len()) {
+            return self.send(only, batch);
+        }
+        let mut cursors: Vec<usize> = counts
+            .iter()
+            .scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count)))
+            .collect();
+        let mut sorted = vec![0; receivers.len()];
+        for (row, &receiver) in receivers.iter().enumerate() {
+            let cursor = &mut cursors[receiver as usize];
+            sorted[*cursor] = row as u32;
+            *cursor += 1;
+        }
+        let pieces = batch.picked(&sorted)?.cut(&counts).into_iter().enumerate();
+        pieces
+            .filter(|(_, piece)| piece.rows() > 0)
+            .try_for_each(|(to, piece)| self.send(to, piece))
+    }
+
+    fn send(&mut self, receiver: usize, batch: AnyBatch) -> Result<()> {
+        let sender = self.worker.index;
+        let body = if self.worker.transport.shares_memory(sender, receiver) {
+            Body::Local(batch)
+        } else {
+            let mut bytes = Vec::new();
+            batch.write(&mut bytes)?;
+            Body::Encoded(bytes)
+        };
+        self.credits[receiver] -= 1;
+        let mut packet = Packet { sender: sender as u32, receiver: receiver as u32, body };
+        self.output.activate().give(&self.capability, &mut packet);
+        Ok(())
+    }
+}
+
+pub(crate) struct Outputs {
+    consumers: Vec<Consumer>,
+    edges: Vec<OutEdge>,
+    /// No record with a smaller key will be emitted.
+    bound: OrderKey,
+    replies: Vec<Vec<u8>>,
+}
+
+impl Outputs {
+    pub(super) fn new(consumers: Vec<Consumer>, edges: Vec<OutEdge>) -> Self {
+        Self { consumers, edges, bound: OrderKey::START, replies: Vec::new() }
+    }
+
+    pub fn emit(&mut self, batch: AnyBatch) -> Result<()> {
+        feed(&mut self.consumers, batch, &mut self.edges, self.bound)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.edges.iter().any(|edge| edge.credits.iter().any(|&credits| credits <= 0))
+    }
+
+    pub fn take_replies(&mut self) -> Vec<Vec<u8>> {
+        std::mem::take(&mut self.replies)
+    }
+
+    /// Collects credits and replies, and says whether a reply has come.
+    pub(super) fn receive_feedback(&mut self) -> bool {
+        let before = self.replies.len();
+        for edge in &mut self.edges {
+            while let Some(feedback) = edge.feedback.recv() {
+                match feedback.payload {
+                    Feedback::Credit { receiver, count } => {
+                        edge.credits[receiver as usize] += count
+                    }
+                    Feedback::Reply(note) => self.replies.push(note),
+                }
+            }
+        }
+        self.replies.len() > before
+    }
+
+    /// Sends the buffers that are due, and moves each capability as near to `time` as its buffer
+    /// allows. Returns when the next buffer is due.
+    ///
+    /// A buffer never crosses a barrier, and needs no credit to leave, so barriers cannot deadlock.
+    pub(super) fn advance(&mut self, time: Time) -> Result<Option<Duration>> {
+        self.bound = time.bound;
+        for edge in &mut self.edges {
+            if let Some(buffer) = &edge.buffer
+                && (time.epoch > edge.capability.epoch
+                    || time.bound == OrderKey::END
+                    || buffer.deadline.is_some_and(|due| due <= edge.worker.clock.now()))
+            {
+                edge.flush()?;
+            }
+            let bound = edge.buffer.as_ref().map_or(time.bound, |buffer| buffer.bound);
+            let time = Time { bound, ..time };
+            if *edge.capability != time {
+                edge.capability.downgrade(&time);
+            }
+        }
+        Ok(self.edges.iter().filter_map(|edge| edge.buffer.as_ref()?.deadline).min())
+    }
+}
+
+fn feed(
+    consumers: &mut [Consumer],
+    batch: AnyBatch,
+    edges: &mut [OutEdge],
+    bound: OrderKey,
+) -> Result<()> {
+    let Some((last, others)) = consumers.split_last_mut().filter(|_| batch.rows() > 0) else {
+        return Ok(());
+    };
+    let mut give = |consumer: &mut Consumer, batch| match consumer {
+        Consumer::Step(step, next) => feed(next, step(batch)?, edges, bound),
+        Consumer::Edge(edge) => edges[*edge].push(batch, bound),
+    };
+    others.iter_mut().try_for_each(|consumer| give(consumer, batch.duplicate()))?;
+    give(last, batch)
+}

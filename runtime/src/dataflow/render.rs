@@ -1,0 +1,176 @@
+//! Builds one worker's dataflow from the job graph. All workers do the same in the same order,
+//! which is how timely matches up their operators and channels.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use timely::dataflow::channels::pact::{DistributorPact, Pipeline};
+use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
+use timely::dataflow::{Scope, Stream};
+use timely::worker::Worker;
+
+use super::WorkerScope;
+use super::driver::{Driver, Ports};
+use super::epochs::{EpochClock, ProgressStream, meet, observe};
+use super::input::{InEdge, Inputs};
+use super::output::{Consumer, OutEdge, Outputs};
+use super::packet::{ByReceiver, FeedbackSenders, Packet};
+use crate::source::Alignment;
+use crate::time::Time;
+use crate::{Instance, JobGraph, OrderKey, Result, Setup};
+
+/// Installs `graph` on a timely worker. An operator that cannot be made fails the job.
+pub(crate) fn render(graph: &JobGraph, timely: &mut Worker, worker: &Rc<WorkerScope>) {
+    timely.dataflow::<Time, _, _>(|scope| {
+        let (clock, barriers) = EpochClock::new(scope, worker);
+        let mut renderer = Renderer { graph, scope, worker, barriers, open_edges: HashMap::new() };
+        let components = graph.components();
+        let mut groups: BTreeMap<usize, (Rc<Alignment>, Vec<_>)> = BTreeMap::new();
+        let mut sinks = Vec::new();
+        for (node, component) in components.into_iter().enumerate() {
+            if graph.nodes[node].aligned {
+                let (alignment, sources) = groups.entry(component).or_default();
+                worker.alignments.borrow_mut().insert(node, Rc::clone(alignment));
+                sources.extend(renderer.node(node, true));
+            } else {
+                let is_sink = graph.edges.iter().all(|edge| graph.sender(edge) != node);
+                sinks.extend(renderer.node(node, is_sink));
+            }
+        }
+        for (alignment, sources) in groups.into_values() {
+            sinks.extend(sources.iter().cloned());
+            observe(scope, sources, Some(move |time: Time| alignment.advance(time.bound)));
+        }
+        let metrics = worker.control.metrics.clone();
+        let observer = move |time: Time| {
+            clock.sinks_reached(time);
+            metrics.reached(time.epoch, time.bound.watermark);
+        };
+        observe(scope, sinks, (worker.index == 0).then_some(observer));
+    });
+}
+
+struct Renderer<'a, 'scope> {
+    graph: &'a JobGraph,
+    scope: Scope<'scope, Time>,
+    worker: &'a Rc<WorkerScope>,
+    barriers: ProgressStream<'scope>,
+    /// The edges whose sender is built and whose receiver is not.
+    open_edges: HashMap<usize, (Stream<'scope, Time, Packet>, FeedbackSenders)>,
+}
+
+impl<'scope> Renderer<'_, 'scope> {
+    /// Builds one node and, if it is `observed`, returns its progress.
+    fn node(&mut self, node: usize, observed: bool) -> Option<ProgressStream<'scope>> {
+        let (graph, worker) = (self.graph, self.worker);
+        let options = &graph.nodes[node].options;
+        let mut builder = OperatorBuilder::new(options.name.clone(), self.scope);
+        let address = builder.operator_info().address;
+        let inputs = self.inputs(node, &mut builder);
+
+        let edge_ids: Vec<usize> =
+            (0..graph.edges.len()).filter(|&id| graph.sender(&graph.edges[id]) == node).collect();
+        let mut ends = Vec::new();
+        for &id in &edge_ids {
+            let (output, stream) = builder.new_output();
+            let timely = self.scope.worker();
+            let (senders, feedback) = timely.allocate(timely.new_identifier(), Rc::clone(&address));
+            self.open_edges.insert(id, (stream, senders));
+            ends.push((&graph.edges[id], output, feedback));
+        }
+        let progress = observed.then(|| builder.new_output().1);
+
+        let instance =
+            Instance { index: worker.index, count: graph.parallelism(node, worker.workers) };
+        let activator = self.scope.activator_for(address);
+        builder.build(|mut capabilities| {
+            let mut driver = None;
+            if instance.index < instance.count {
+                let observed = capabilities.drain(ends.len()..).next();
+                let out_edges = ends.into_iter().zip(capabilities).map(|(end, capability)| {
+                    let (edge, output, feedback) = end;
+                    let receivers = graph.parallelism(edge.to, worker.workers);
+                    let route = (edge.routing.clone(), edge.routing.targets(instance, receivers));
+                    OutEdge::new(
+                        (output, capability),
+                        feedback,
+                        route,
+                        edge.buffered,
+                        Rc::clone(worker),
+                    )
+                });
+                let waker = worker.alarms.add(activator.clone());
+                let mut setup = Setup { instance, node, worker: Rc::clone(worker), waker };
+                let root = graph.taps.iter().position(|tap| tap.node == node).unwrap_or_default();
+                let parts = (graph.nodes[node].factory)(&mut setup)
+                    .and_then(|logic| Ok((logic, consumers(graph, root, &edge_ids, &mut setup)?)));
+                match parts {
+                    Ok((logic, consumers)) => {
+                        let outputs = Outputs::new(consumers, out_edges.collect());
+                        let Setup { worker, waker, .. } = setup;
+                        let ports =
+                            Ports { node, worker, inputs, outputs, waker, bound: OrderKey::START };
+                        driver =
+                            Some(Driver::new(logic, ports, options.ordered, observed, activator));
+                    }
+                    // This worker will never step, so nobody learns that its capabilities are gone.
+                    Err(error) => worker.control.fail(error),
+                }
+            }
+            let control = std::sync::Arc::clone(&worker.control);
+            move |frontiers| {
+                // A failed operator keeps its capabilities: dropping them would look like the end of
+                // input, and downstream would take partial results for complete ones.
+                let Some(running) = driver.as_mut().filter(|_| !control.is_stopped()) else {
+                    return;
+                };
+                match running.activate(meet(frontiers)) {
+                    Ok(true) => driver = None,
+                    Ok(false) => {}
+                    Err(error) => control.fail(error),
+                }
+            }
+        });
+        progress
+    }
+
+    fn inputs(&mut self, node: usize, builder: &mut OperatorBuilder<'scope, Time>) -> Inputs {
+        let mut in_edges = Vec::new();
+        for (id, edge) in self.graph.edges.iter().enumerate().filter(|(_, edge)| edge.to == node) {
+            let (stream, feedback) =
+                self.open_edges.remove(&id).expect("nodes are in topological order");
+            let mut handle = builder.new_input(stream, DistributorPact(|_| ByReceiver));
+            in_edges.push(InEdge {
+                input: edge.input,
+                receive: Box::new(move |arrive| {
+                    handle
+                        .for_each(|capability, packet| arrive(capability, std::mem::take(packet)));
+                }),
+                decode: edge.decode,
+                feedback,
+                owed: vec![0; self.worker.workers],
+            });
+        }
+        if in_edges.is_empty() {
+            builder.new_input(self.barriers.clone(), Pipeline);
+        }
+        Inputs::new(in_edges, Rc::clone(self.worker))
+    }
+}
+
+/// The steps and edges that `tap` feeds. Edges are numbered by their position in `edge_ids`.
+fn consumers(
+    graph: &JobGraph,
+    tap: usize,
+    edge_ids: &[usize],
+    setup: &mut Setup,
+) -> Result<Vec<Consumer>> {
+    let edges = edge_ids.iter().enumerate().filter(|(_, id)| graph.edges[**id].tap == tap);
+    let mut all: Vec<_> = edges.map(|(position, _)| Consumer::Edge(position)).collect();
+    for (child, candidate) in graph.taps.iter().enumerate() {
+        if let Some((_, factory)) = candidate.step.as_ref().filter(|(parent, _)| *parent == tap) {
+            all.push(Consumer::Step(factory(setup)?, consumers(graph, child, edge_ids, setup)?));
+        }
+    }
+    Ok(all)
+}

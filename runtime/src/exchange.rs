@@ -1,0 +1,90 @@
+//! How a stream's records are dealt to the instances of the next operator.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::batch::{ErasedBatch, unerase_ref};
+use crate::state::KeyGroups;
+use crate::{Batch, Instance, Result};
+
+type Hasher<B> = Arc<dyn Fn(&B) -> Result<Vec<u64>> + Send + Sync>;
+
+/// Flink's partitioners. Each keeps the order of the records from one sender to one receiver.
+#[derive(Clone)]
+pub enum Exchange<B> {
+    /// To the instance on the same worker. Between unequal parallelisms it rebalances.
+    Forward,
+    /// To the owner of each record's key group, from the hashes of [`crate::state::Keys`].
+    Hash(Hasher<B>),
+    /// To every instance.
+    Broadcast,
+    /// Batch by batch to all instances in turn.
+    Rebalance,
+    /// Batch by batch to this sender's share of the instances in turn.
+    Rescale,
+    /// To the first instance.
+    Global,
+}
+
+/// Gives each record's receiver, from the batch, the key groups and the number of receivers.
+pub(crate) type Partitioner =
+    Arc<dyn Fn(&dyn ErasedBatch, KeyGroups, usize) -> Result<Vec<u32>> + Send + Sync>;
+
+/// [`Exchange`] without its type.
+#[derive(Clone)]
+pub(crate) enum Routing {
+    Forward,
+    PerRecord(Partitioner),
+    Broadcast,
+    Rebalance,
+    Rescale,
+    Global,
+}
+
+impl<B: Batch> From<Exchange<B>> for Routing {
+    fn from(exchange: Exchange<B>) -> Self {
+        match exchange {
+            Exchange::Forward => Self::Forward,
+            Exchange::Hash(hasher) => Self::PerRecord(Arc::new(move |batch, groups, receivers| {
+                let hashes = hasher(unerase_ref(batch))?;
+                let owners = groups.owners(receivers);
+                Ok(hashes.iter().map(|&hash| owners[groups.of(hash) as usize]).collect())
+            })),
+            Exchange::Broadcast => Self::Broadcast,
+            Exchange::Rebalance => Self::Rebalance,
+            Exchange::Rescale => Self::Rescale,
+            Exchange::Global => Self::Global,
+        }
+    }
+}
+
+impl Routing {
+    /// The instances, of `receivers`, to which `sender` may send.
+    pub fn targets(&self, sender: Instance, receivers: usize) -> Range<usize> {
+        match self {
+            Self::Forward if sender.count == receivers => sender.index..sender.index + 1,
+            Self::Global => 0..1,
+            Self::Rescale => {
+                let start = sender.index * receivers / sender.count;
+                start..((sender.index + 1) * receivers / sender.count).max(start + 1)
+            }
+            _ => 0..receivers,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rescale_connects_neighbours_only() {
+        let targets = |count, receivers| -> Vec<_> {
+            (0..count)
+                .map(|index| Routing::Rescale.targets(Instance { index, count }, receivers))
+                .collect()
+        };
+        assert_eq!(targets(2, 5), [0..2, 2..5]);
+        assert_eq!(targets(4, 2), [0..1, 0..1, 1..2, 1..2]);
+    }
+}

@@ -1,0 +1,208 @@
+//! The job graph that every front end builds.
+//!
+//! It holds factories, not operators, so each worker can render it into the same timely dataflow.
+//! Nodes are numbered in the order of their creation, which is topological.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::batch::{AnyBatch, unerase};
+use crate::exchange::Routing;
+use crate::operator::{AnyStep, Logic};
+use crate::sink::SinkOperator;
+use crate::{Batch, Exchange, Operator, Result, Setup, Sink, Step};
+
+pub(crate) type Factory<T> = Arc<dyn Fn(&mut Setup) -> Result<T> + Send + Sync>;
+
+/// The operators of a job and the edges between them.
+#[derive(Clone, Default)]
+pub struct JobGraph {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) taps: Vec<Tap>,
+    pub(crate) edges: Vec<Edge>,
+    description: Vec<u8>,
+}
+
+/// The records at some point of a [`JobGraph`], in batches of type `B`.
+#[derive(Clone)]
+pub struct Stream<B> {
+    /// A union has several.
+    taps: Vec<usize>,
+    batch: PhantomData<fn() -> B>,
+}
+
+/// How an operator is to run.
+#[derive(Clone, Debug)]
+pub struct NodeOptions {
+    /// Names the operator in messages.
+    pub name: String,
+    /// On how many workers it runs, if not on all.
+    pub parallelism: Option<usize>,
+    /// Whether it gets its records sorted by their order keys, which they must then all have.
+    pub ordered: bool,
+}
+
+impl NodeOptions {
+    /// An unordered operator on all workers.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), parallelism: None, ordered: false }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Node {
+    pub options: NodeOptions,
+    pub factory: Factory<Box<dyn Logic>>,
+    /// Whether this is a source that must not run far ahead of those that it is connected to.
+    pub aligned: bool,
+}
+
+/// The output of a node, or of a step fused into it.
+#[derive(Clone)]
+pub(crate) struct Tap {
+    pub node: usize,
+    /// The tap that feeds the step, and the step.
+    pub step: Option<(usize, Factory<AnyStep>)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Edge {
+    pub tap: usize,
+    pub to: usize,
+    pub input: usize,
+    pub routing: Routing,
+    /// Whether small batches wait to be joined.
+    pub buffered: bool,
+    pub decode: fn(&[u8]) -> Result<AnyBatch>,
+}
+
+impl<B: Batch> Stream<B> {
+    /// The records of both streams. This costs nothing at run time.
+    #[must_use]
+    pub fn union(mut self, other: &Self) -> Self {
+        self.taps.extend(&other.taps);
+        self
+    }
+}
+
+impl JobGraph {
+    /// Whether there is nothing to run.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    /// Adds text that all processes of the job must agree on, such as the plan that it came from.
+    pub fn describe(&mut self, text: &str) {
+        self.description.extend(text.as_bytes());
+    }
+
+    /// Applies a stateless step, on the worker and in the operator where each batch arises.
+    pub fn step<S: Step>(
+        &mut self,
+        input: &Stream<S::In>,
+        factory: impl Fn(&mut Setup) -> Result<S> + Send + Sync + 'static,
+    ) -> Stream<S::Out> {
+        let factory: Factory<AnyStep> = Arc::new(move |setup| {
+            let mut step = factory(setup)?;
+            Ok(Box::new(move |batch| Ok(Box::new(step.apply(unerase(batch))?))))
+        });
+        let fuse = |&parent: &usize| {
+            let node = self.taps[parent].node;
+            self.taps.push(Tap { node, step: Some((parent, Arc::clone(&factory))) });
+            self.taps.len() - 1
+        };
+        Stream { taps: input.taps.iter().map(fuse).collect(), batch: PhantomData }
+    }
+
+    /// Adds an operator with one or more `inputs`.
+    pub fn operator<O: Operator>(
+        &mut self,
+        options: NodeOptions,
+        inputs: Vec<(Stream<O::In>, Exchange<O::In>)>,
+        factory: impl Fn(&mut Setup) -> Result<O> + Send + Sync + 'static,
+    ) -> Stream<O::Out> {
+        for (input, (stream, exchange)) in inputs.into_iter().enumerate() {
+            let buffered = !matches!(exchange, Exchange::Forward);
+            self.connect_to_next(&stream, input, &exchange.into(), buffered);
+        }
+        self.node(options, false, factory)
+    }
+
+    /// Ends a stream in a sink.
+    pub fn sink<B: Batch>(
+        &mut self,
+        options: NodeOptions,
+        input: Stream<B>,
+        exchange: Exchange<B>,
+        sink: Arc<dyn Sink<B>>,
+    ) {
+        self.operator(options, vec![(input, exchange)], move |setup| {
+            Ok(SinkOperator(sink.open(setup.instance())?))
+        });
+    }
+
+    /// Feeds `stream` to the node that is added next.
+    pub(crate) fn connect_to_next<B: Batch>(
+        &mut self,
+        stream: &Stream<B>,
+        input: usize,
+        routing: &Routing,
+        buffered: bool,
+    ) {
+        self.edges.extend(stream.taps.iter().map(|&tap| Edge {
+            tap,
+            to: self.nodes.len(),
+            input,
+            routing: routing.clone(),
+            buffered,
+            decode: |bytes| Ok(Box::new(B::decode(bytes)?)),
+        }));
+    }
+
+    pub(crate) fn node<O: Operator>(
+        &mut self,
+        options: NodeOptions,
+        aligned: bool,
+        factory: impl Fn(&mut Setup) -> Result<O> + Send + Sync + 'static,
+    ) -> Stream<O::Out> {
+        let factory: Factory<Box<dyn Logic>> = Arc::new(move |setup| Ok(Box::new(factory(setup)?)));
+        self.taps.push(Tap { node: self.nodes.len(), step: None });
+        self.nodes.push(Node { options, factory, aligned });
+        Stream { taps: vec![self.taps.len() - 1], batch: PhantomData }
+    }
+
+    /// The node from which `edge` starts.
+    pub(crate) fn sender(&self, edge: &Edge) -> usize {
+        self.taps[edge.tap].node
+    }
+
+    /// On how many of `workers` a node runs. Instance `i` runs on worker `i`.
+    pub(crate) fn parallelism(&self, node: usize, workers: usize) -> usize {
+        self.nodes[node].options.parallelism.map_or(workers, |wanted| wanted.clamp(1, workers))
+    }
+
+    /// For each node, the least node that edges connect it with, in either direction.
+    pub(crate) fn components(&self) -> Vec<usize> {
+        let mut component: Vec<_> = (0..self.nodes.len()).collect();
+        for edge in &self.edges {
+            let (a, b) = (component[self.sender(edge)], component[edge.to]);
+            component.iter_mut().filter(|c| **c == a.max(b)).for_each(|c| *c = a.min(b));
+        }
+        component
+    }
+
+    /// Differs between processes that would render different dataflows.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hash = Xxh3::new();
+        hash.update(&self.description);
+        for node in &self.nodes {
+            hash.update(format!("{:?}{}", node.options, node.aligned).as_bytes());
+        }
+        for edge in &self.edges {
+            hash.update(format!("{},{},{};", edge.tap, edge.to, edge.input).as_bytes());
+        }
+        hash.digest()
+    }
+}

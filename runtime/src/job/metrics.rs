@@ -1,0 +1,101 @@
+//! What a job counts, for progress reports and its summary.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Epoch, Millis};
+
+/// A job's figures at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Records that sources have emitted.
+    pub rows_read: u64,
+    /// Bytes of the files that they came from.
+    pub bytes_read: u64,
+    /// Bytes of all files found so far.
+    pub bytes_discovered: u64,
+    /// The watermark that has reached every sink, between the first and the end of input.
+    pub watermark: Option<Millis>,
+    /// How many epochs have ended at every sink.
+    pub epochs: Epoch,
+    /// Records that an operator dropped because their window had closed.
+    pub late_rows: u64,
+    /// By how much longer a watermark delay would have kept them all.
+    pub missing_delay: Millis,
+}
+
+impl Counters {
+    fn add(&mut self, other: &Self) {
+        self.rows_read += other.rows_read;
+        self.bytes_read += other.bytes_read;
+        self.bytes_discovered += other.bytes_discovered;
+        self.watermark = self.watermark.max(other.watermark);
+        self.epochs = self.epochs.max(other.epochs);
+        self.late_rows += other.late_rows;
+        self.missing_delay = self.missing_delay.max(other.missing_delay);
+    }
+}
+
+/// A handle to the job's counters. Each call takes a lock, so count per batch.
+#[derive(Clone, Default)]
+pub struct Metrics(Arc<Mutex<Figures>>);
+
+#[derive(Default)]
+struct Figures {
+    local: Counters,
+    /// What each other process last reported.
+    peers: BTreeMap<usize, Counters>,
+}
+
+impl Metrics {
+    fn figures(&self) -> MutexGuard<'_, Figures> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Counts `rows` as dropped, which a watermark `missing_delay` further behind would have kept.
+    pub fn dropped_late(&self, rows: u64, missing_delay: Millis) {
+        if rows > 0 {
+            self.figures().local.add(&Counters {
+                late_rows: rows,
+                missing_delay,
+                ..Counters::default()
+            });
+        }
+    }
+
+    pub(crate) fn read(&self, rows: usize, bytes: u64) {
+        let local = &mut self.figures().local;
+        local.rows_read += rows as u64;
+        local.bytes_read += bytes;
+    }
+
+    pub(crate) fn discovered(&self, bytes: u64) {
+        self.figures().local.bytes_discovered += bytes;
+    }
+
+    pub(crate) fn reached(&self, epochs: Epoch, watermark: Millis) {
+        let local = &mut self.figures().local;
+        local.epochs = epochs;
+        if watermark != Millis::MIN && watermark != Millis::MAX {
+            local.watermark = Some(watermark);
+        }
+    }
+
+    pub(crate) fn set_peer(&self, process: usize, counters: Counters) {
+        self.figures().peers.insert(process, counters);
+    }
+
+    pub(crate) fn local(&self) -> Counters {
+        self.figures().local.clone()
+    }
+
+    pub(crate) fn total(&self) -> Counters {
+        let figures = self.figures();
+        let mut total = figures.local.clone();
+        figures.peers.values().for_each(|peer| total.add(peer));
+        total
+    }
+}

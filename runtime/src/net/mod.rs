@@ -1,0 +1,14 @@
+//! Joins the processes of a job.
+//!
+//! Timely's own listener accepts anyone and waits for ever, and its threads panic when a peer dies.
+//! So each pair of processes makes two authenticated connections here: one that is handed to timely
+//! for data, and one for heartbeats and for telling why a job ends.
+
+mod connect;
+mod frames;
+mod handshake;
+mod layout;
+mod mesh;
+
+pub use layout::Layout;
+pub(crate) use mesh::Mesh;

@@ -1,0 +1,72 @@
+//! Holds back a source that runs ahead of those it is connected to.
+//!
+//! Whatever a source emits beyond the slowest one has to wait downstream, in a gate or in open
+//! windows. So a source pauses once it has a fixed number of batches out there. The slowest source
+//! has none, and so the job always moves.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use crate::dataflow::Waker;
+use crate::{OrderKey, Setup};
+
+const LEAD_BATCHES_PER_WORKER: usize = 16;
+
+/// The least bound of a group of sources, as one worker knows it.
+pub(crate) struct Alignment {
+    least: Cell<OrderKey>,
+    paused: RefCell<Vec<Waker>>,
+}
+
+impl Default for Alignment {
+    fn default() -> Self {
+        Self { least: Cell::new(OrderKey::START), paused: RefCell::default() }
+    }
+}
+
+impl Alignment {
+    pub fn advance(&self, least: OrderKey) {
+        if self.least.replace(least) != least {
+            self.paused.take().iter().for_each(Waker::wake);
+        }
+    }
+}
+
+/// How far one source instance is ahead of its group.
+pub(super) struct Lead {
+    group: Option<Rc<Alignment>>,
+    waker: Waker,
+    limit: usize,
+    /// The source's bound after each batch that the group has not caught up with.
+    ahead: VecDeque<OrderKey>,
+}
+
+impl Lead {
+    /// `readers` is the number of workers that read for this instance.
+    pub fn new(setup: &Setup, readers: usize) -> Self {
+        Self {
+            group: setup.worker.alignments.borrow().get(&setup.node).cloned(),
+            waker: setup.waker.clone(),
+            limit: LEAD_BATCHES_PER_WORKER * readers,
+            ahead: VecDeque::new(),
+        }
+    }
+
+    pub fn emitted_up_to(&mut self, bound: OrderKey) {
+        if self.group.is_some() {
+            self.ahead.push_back(bound);
+        }
+    }
+
+    /// Whether the source may read on. If not, it is woken when the group has moved.
+    pub fn allows_more(&mut self) -> bool {
+        let Some(group) = &self.group else { return true };
+        while self.ahead.pop_front_if(|bound| *bound <= group.least.get()).is_some() {}
+        let allowed = self.ahead.len() < self.limit;
+        if !allowed {
+            group.paused.borrow_mut().push(self.waker.clone());
+        }
+        allowed
+    }
+}

@@ -1,0 +1,190 @@
+//! Runs a [`ChunkedSource`] as two operators: one enumerator, and a reader on every worker.
+//!
+//! Commands are records on an ordinary edge, stamped with the enumerator's capability. So the
+//! source's watermark and barriers reach the readers by timely's progress tracking, and cannot pass
+//! a released chunk that is not yet emitted.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use super::alignment::Lead;
+use super::marks::KeyPolicy;
+use super::schedule::{Action, ChunkId, Command, Report, Schedule, Summary};
+use super::{ChunkRange, ChunkReader, ChunkedSource, EventTime, Marks, SourceOptions, Split};
+use crate::batch::unerase_ref;
+use crate::exchange::Routing;
+use crate::{
+    Batch, Context, Error, JobGraph, Metrics, Millis, NodeOptions, Operator, OrderKey, Records,
+    Result, Stream,
+};
+
+type Commands = Records<Command>;
+
+pub(super) fn add<B: Batch>(
+    graph: &mut JobGraph,
+    source: Arc<dyn ChunkedSource<B>>,
+    options: SourceOptions<B>,
+) -> Stream<B> {
+    let (node, keys, parallelism) = (graph.nodes.len(), options.keys(), options.parallelism);
+    let (timed, pinned) = (options.event_time.is_some(), options.ordered && !options.deterministic);
+    let single = NodeOptions { parallelism: Some(1), ..options.node() };
+    let listed = Arc::clone(&source);
+    let commands = graph.node(single, options.aligned(), move |setup| {
+        let workers = setup.worker.workers;
+        let readers = parallelism.map_or(workers, |wanted| wanted.clamp(1, workers));
+        Ok(Enumerator {
+            source: Arc::clone(&listed),
+            schedule: Schedule::new(readers, setup.worker.config.chunk_bytes, timed, pinned),
+            next_discovery: Some(Millis::MIN),
+            lead: Lead::new(setup, readers),
+            metrics: setup.metrics(),
+            node,
+            keys,
+        })
+    });
+    let by_reader = Routing::PerRecord(Arc::new(|commands, _, _| {
+        Ok(unerase_ref::<Commands>(commands).items.iter().map(|command| command.reader).collect())
+    }));
+    graph.connect_to_next(&commands, 0, &by_reader, false);
+    graph.node(options.node(), false, move |setup| {
+        Ok(Reader {
+            chunks: source.reader()?,
+            event_time: options.event_time.clone(),
+            to_parse: VecDeque::new(),
+            parsed: HashMap::new(),
+            metrics: setup.metrics(),
+            node,
+            keys,
+        })
+    })
+}
+
+struct Enumerator<B> {
+    source: Arc<dyn ChunkedSource<B>>,
+    schedule: Schedule,
+    /// `None` once all splits are known.
+    next_discovery: Option<Millis>,
+    lead: Lead,
+    metrics: Metrics,
+    node: usize,
+    keys: KeyPolicy,
+}
+
+impl<B: Batch> Operator for Enumerator<B> {
+    type In = Records<()>;
+    type Out = Commands;
+
+    fn process(&mut self, _: usize, _: Self::In, _: &mut Context<'_, Commands>) -> Result<()> {
+        Ok(())
+    }
+
+    fn on_wake(&mut self, context: &mut Context<'_, Commands>) -> Result<()> {
+        if self.next_discovery.is_some_and(|due| due <= context.now()) {
+            self.metrics.discovered(self.schedule.discover(self.source.discover()?));
+            let interval = self.source.discovery_interval();
+            self.next_discovery =
+                interval.map(|pause| context.now().saturating_add(pause.as_millis() as Millis));
+        }
+        if let Some(due) = self.next_discovery {
+            context.wake_at(due);
+        }
+        for note in context.take_replies() {
+            let report = bincode::deserialize(&note).map_err(Error::internal)?;
+            self.schedule.report(report);
+            if matches!(report, Report::Parsed(..)) {
+                self.lead.emitted_up_to(self.hold());
+            }
+        }
+        if self.lead.allows_more() {
+            self.schedule.assign();
+        }
+        context.emit(std::mem::take(&mut self.schedule.commands).into())
+    }
+
+    fn hold(&self) -> OrderKey {
+        if self.next_discovery.is_none() && self.schedule.is_drained() {
+            return OrderKey::END;
+        }
+        self.schedule.least_position().bound(self.node, self.keys)
+    }
+}
+
+struct Parsed<B> {
+    records: Result<(B, Marks)>,
+    bytes: u64,
+}
+
+struct Reader<B> {
+    chunks: Box<dyn ChunkReader<B>>,
+    event_time: Option<Arc<dyn EventTime<B>>>,
+    to_parse: VecDeque<(ChunkId, Split, ChunkRange)>,
+    parsed: HashMap<ChunkId, Parsed<B>>,
+    metrics: Metrics,
+    /// The enumerator's node, which identifies the source in order keys.
+    node: usize,
+    keys: KeyPolicy,
+}
+
+fn report<B: Batch>(context: &mut Context<'_, B>, report: Report) -> Result<()> {
+    context.reply(bincode::serialize(&report).map_err(Error::internal)?);
+    Ok(())
+}
+
+impl<B: Batch> Operator for Reader<B> {
+    type In = Commands;
+    type Out = B;
+
+    fn process(
+        &mut self,
+        _: usize,
+        commands: Commands,
+        context: &mut Context<'_, B>,
+    ) -> Result<()> {
+        for Command { chunk, action, .. } in commands.items {
+            match (action, self.parsed.remove(&chunk)) {
+                (Action::Parse(split, range), earlier_attempt) => {
+                    // All later chunks of the split wait for a second attempt, so it goes first.
+                    let at = if earlier_attempt.is_some() { 0 } else { self.to_parse.len() };
+                    self.to_parse.insert(at, (chunk, split, range));
+                    context.wake_at(Millis::MIN);
+                }
+                (Action::Release(position), Some(Parsed { records, bytes })) => {
+                    let (mut batch, marks) = records?;
+                    position.key(&mut batch, &marks, self.node, self.keys);
+                    self.metrics.read(batch.len(), bytes);
+                    context.emit(batch)?;
+                    report(context, Report::Emitted(chunk))?;
+                }
+                (Action::Release(_), None) => {
+                    return Err(Error::internal("a chunk was released before it was parsed"));
+                }
+                (Action::Discard, _) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Parses one chunk per call, so that the worker's other operators run in between.
+    fn on_wake(&mut self, context: &mut Context<'_, B>) -> Result<()> {
+        let Some((id, split, range)) = self.to_parse.pop_front() else { return Ok(()) };
+        if !self.to_parse.is_empty() {
+            context.wake_at(Millis::MIN);
+        }
+        let chunk = self.chunks.read(&split, range);
+        let records = chunk.records.and_then(|batch| {
+            Marks::of(&self.event_time, batch).map_err(|error| error.context(&split.name))
+        });
+        let summary = Summary {
+            // An exact range is never read twice, even if the reader failed before it began.
+            begin: if range.exact { range.start } else { chunk.begin },
+            end: chunk.end,
+            records: records
+                .as_ref()
+                .ok()
+                .map(|(batch, marks)| (batch.len(), marks.highest_watermark())),
+        };
+        self.parsed
+            .insert(id, Parsed { records, bytes: summary.end.saturating_sub(summary.begin) });
+        report(context, Report::Parsed(id, summary))
+    }
+}

@@ -1,0 +1,249 @@
+//! Decides which worker parses which chunk, and when its records count as read. It does no I/O.
+//!
+//! Chunks are parsed in parallel and stay where they were parsed. Only summaries come here, where
+//! each split's are chained in order. That yields what no reader can know alone: whether it guessed
+//! its first record right, and the watermark and row number at which its chunk begins.
+//!
+//! ```text
+//! chunk = Parse Parsed (Parse Parsed)? (Release Emitted | Discard)
+//! ```
+//!
+//! A split is released strictly front to back, so a barrier cuts it at a prefix.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::marks::Position;
+use super::{ChunkRange, Split};
+use crate::Millis;
+
+/// Enough for a reader to have work while its summaries travel.
+const CHUNKS_PER_READER: usize = 4;
+
+/// The first chunk of a split that must show its watermark before it is known to be needed.
+const PROBE_BYTES: u64 = 4 << 10;
+
+/// With many splits chunks shrink, down to a sixteenth, so that one of each fits in this much.
+const BYTES_ACROSS_SPLITS: u64 = 256 << 20;
+
+pub(super) type ChunkId = u64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Command {
+    pub reader: u32,
+    pub chunk: ChunkId,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Action {
+    Parse(Split, ChunkRange),
+    /// Emit the records, which begin at this position.
+    Release(Position),
+    /// No record begins in the chunk.
+    Discard,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Report {
+    Parsed(ChunkId, Summary),
+    Emitted(ChunkId),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Summary {
+    pub begin: u64,
+    pub end: u64,
+    /// The number of records and their highest watermark, or `None` if one is bad.
+    pub records: Option<(usize, Millis)>,
+}
+
+struct OpenSplit {
+    split: Split,
+    position: Position,
+    /// Where the first record that is not yet released begins.
+    released: u64,
+    /// Where the next chunk starts.
+    assigned: u64,
+    unreleased: VecDeque<ChunkId>,
+}
+
+struct Assignment {
+    split: u32,
+    reader: u32,
+    range: ChunkRange,
+    summary: Option<Summary>,
+}
+
+pub(super) struct Schedule {
+    chunk_bytes: u64,
+    timed: bool,
+    /// Whether each split stays on one reader, whose channels then keep its order.
+    pinned: bool,
+    discovered: HashSet<String>,
+    /// The unfinished splits by number.
+    splits: BTreeMap<u32, OpenSplit>,
+    by_watermark: BTreeSet<(Millis, u32)>,
+    highest_watermark: Millis,
+    /// The chunks that are not yet emitted or discarded.
+    assignments: BTreeMap<ChunkId, Assignment>,
+    next_chunk: ChunkId,
+    load: Vec<usize>,
+    pub commands: Vec<Command>,
+}
+
+impl Schedule {
+    pub fn new(readers: usize, chunk_bytes: u64, timed: bool, pinned: bool) -> Self {
+        Self {
+            chunk_bytes,
+            timed,
+            pinned,
+            discovered: HashSet::new(),
+            splits: BTreeMap::new(),
+            by_watermark: BTreeSet::new(),
+            highest_watermark: Millis::MIN,
+            assignments: BTreeMap::new(),
+            next_chunk: 0,
+            load: vec![0; readers],
+            commands: Vec::new(),
+        }
+    }
+
+    /// Adds the splits that are new, and returns their total length. They start at the source's
+    /// current watermark, because a capability cannot go back.
+    pub fn discover(&mut self, found: Vec<Split>) -> u64 {
+        let watermark = self.least_position().watermark;
+        let mut bytes = 0;
+        for split in found.into_iter().filter(|split| split.length > 0) {
+            let number = self.discovered.len() as u32;
+            if self.discovered.insert(split.name.clone()) {
+                bytes += split.length;
+                let position = Position::start(number, watermark);
+                let unreleased = VecDeque::new();
+                self.splits.insert(
+                    number,
+                    OpenSplit { split, position, released: 0, assigned: 0, unreleased },
+                );
+                self.by_watermark.insert((watermark, number));
+            }
+        }
+        bytes
+    }
+
+    /// Whether every known split is released.
+    pub fn is_drained(&self) -> bool {
+        self.splits.is_empty()
+    }
+
+    /// Where the slowest split stands, be it open or not; with none, where the next would start.
+    pub fn least_position(&self) -> Position {
+        match self.by_watermark.first() {
+            Some((_, number)) => self.splits[number].position,
+            None => Position::start(self.discovered.len() as u32, self.highest_watermark),
+        }
+    }
+
+    /// Gives idle readers chunks of the splits of lowest watermark.
+    pub fn assign(&mut self) {
+        // One stalled reader stops all, or their output would pile up waiting for its chunk.
+        let window = 4 * CHUNKS_PER_READER * self.load.len();
+        let oldest = self.assignments.keys().next().copied().unwrap_or(self.next_chunk);
+        while self.next_chunk < oldest + window as u64
+            && let Some((number, reader)) = self.next_assignment(window)
+        {
+            let bytes = if self.is_probing(&self.splits[&number]) {
+                PROBE_BYTES.min(self.chunk_bytes)
+            } else {
+                let share = BYTES_ACROSS_SPLITS / self.splits.len() as u64;
+                share.clamp(self.chunk_bytes.div_ceil(16), self.chunk_bytes)
+            };
+            let Some(open) = self.splits.get_mut(&number) else { return };
+            let (start, end) = (open.assigned, open.split.length.min(open.assigned + bytes));
+            let range = ChunkRange { start, end, exact: start == open.released };
+            let chunk = self.next_chunk;
+            self.next_chunk += 1;
+            open.assigned = end;
+            open.unreleased.push_back(chunk);
+            self.load[reader as usize] += 1;
+            self.assignments
+                .insert(chunk, Assignment { split: number, reader, range, summary: None });
+            self.commands.push(Command {
+                reader,
+                chunk,
+                action: Action::Parse(open.split.clone(), range),
+            });
+        }
+    }
+
+    fn is_probing(&self, open: &OpenSplit) -> bool {
+        self.timed && self.splits.len() > 1 && open.released == 0
+    }
+
+    fn next_assignment(&self, window: usize) -> Option<(u32, u32)> {
+        let idlest = (0..self.load.len()).min_by_key(|&reader| self.load[reader])?;
+        self.by_watermark.iter().take(window).find_map(|&(_, number)| {
+            let open = &self.splits[&number];
+            let reader = if self.pinned { number as usize % self.load.len() } else { idlest };
+            let awaits_probe = self.is_probing(open) && open.assigned > 0;
+            (open.assigned < open.split.length
+                && !awaits_probe
+                && self.load[reader] < CHUNKS_PER_READER)
+                .then_some((number, reader as u32))
+        })
+    }
+
+    pub fn report(&mut self, report: Report) {
+        match report {
+            Report::Emitted(chunk) => self.retire(chunk),
+            Report::Parsed(chunk, summary) => {
+                let Some(assignment) = self.assignments.get_mut(&chunk) else { return };
+                assignment.summary = Some(summary);
+                let number = assignment.split;
+                while self.settle_first(number).is_some() {}
+            }
+        }
+    }
+
+    fn retire(&mut self, chunk: ChunkId) {
+        if let Some(assignment) = self.assignments.remove(&chunk) {
+            self.load[assignment.reader as usize] -= 1;
+        }
+    }
+
+    /// Settles a split's first unreleased chunk, if it is parsed. `Some` means that the next may follow.
+    fn settle_first(&mut self, number: u32) -> Option<()> {
+        let open = self.splits.get_mut(&number)?;
+        let chunk = *open.unreleased.front()?;
+        let assignment = self.assignments.get_mut(&chunk)?;
+        let (summary, reader) = (assignment.summary.take()?, assignment.reader);
+        let discarded = open.released >= assignment.range.end;
+        if discarded {
+            self.commands.push(Command { reader, chunk, action: Action::Discard });
+        } else if summary.begin != open.released {
+            let range = ChunkRange { start: open.released, exact: true, ..assignment.range };
+            let action = Action::Parse(open.split.clone(), range);
+            self.commands.push(Command { reader, chunk, action });
+            return None;
+        } else {
+            self.commands.push(Command { reader, chunk, action: Action::Release(open.position) });
+            // The reader of a bad chunk fails the job. The split stays put, and holds the watermark.
+            let (rows, watermark) = summary.records?;
+            self.by_watermark.remove(&(open.position.watermark, number));
+            open.position.advance(rows, watermark);
+            self.by_watermark.insert((open.position.watermark, number));
+            self.highest_watermark = self.highest_watermark.max(watermark);
+            open.released = summary.end;
+            open.assigned = open.assigned.max(summary.end);
+        }
+        open.unreleased.pop_front();
+        if open.released >= open.split.length && open.unreleased.is_empty() {
+            self.by_watermark.remove(&(open.position.watermark, number));
+            self.splits.remove(&number);
+        }
+        if discarded {
+            self.retire(chunk);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Batches of encoded keys, their hashes and their key groups.
+
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// One encoded key. Most fit without an allocation.
+pub type KeyBuf = SmallVec<[u8; 24]>;
+
+/// Byte strings, back to back.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Packed {
+    bytes: Vec<u8>,
+    /// Where each string starts, and where the last ends.
+    offsets: Vec<usize>,
+}
+
+impl Default for Packed {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), offsets: vec![0] }
+    }
+}
+
+impl Packed {
+    /// Strings cut from `bytes` at `offsets`, which ascend from 0 to the end.
+    pub fn new(bytes: Vec<u8>, offsets: Vec<usize>) -> Self {
+        assert!(offsets.first() == Some(&0) && offsets.last() == Some(&bytes.len()));
+        Self { bytes, offsets }
+    }
+
+    /// Appends a string.
+    pub fn push(&mut self, string: &[u8]) {
+        self.bytes.extend_from_slice(string);
+        self.offsets.push(self.bytes.len());
+    }
+
+    /// How many strings there are.
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The string at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> &[u8] {
+        &self.bytes[self.offsets[index]..self.offsets[index + 1]]
+    }
+
+    /// All strings.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.offsets.windows(2).map(|ends| &self.bytes[ends[0]..ends[1]])
+    }
+}
+
+impl<'a> FromIterator<&'a [u8]> for Packed {
+    fn from_iter<I: IntoIterator<Item = &'a [u8]>>(strings: I) -> Self {
+        let mut packed = Self::default();
+        strings.into_iter().for_each(|string| packed.push(string));
+        packed
+    }
+}
+
+/// The hash of a key. Key groups are stored, so it must never change.
+#[inline]
+pub(super) fn hash(key: &[u8]) -> u64 {
+    xxh3_64(key)
+}
+
+/// Encoded keys with their hashes.
+#[derive(Clone, Debug, Default)]
+pub struct Keys {
+    packed: Packed,
+    hashes: Vec<u64>,
+}
+
+impl From<Packed> for Keys {
+    fn from(packed: Packed) -> Self {
+        Self { hashes: packed.iter().map(hash).collect(), packed }
+    }
+}
+
+impl Keys {
+    /// The keys.
+    pub fn packed(&self) -> &Packed {
+        &self.packed
+    }
+
+    /// The hash of each key, which is the same in every process and release.
+    pub fn hashes(&self) -> &[u64] {
+        &self.hashes
+    }
+
+    /// The hashes alone.
+    pub fn into_hashes(self) -> Vec<u64> {
+        self.hashes
+    }
+}
+
+/// How many key groups a job has: Flink's maximum parallelism.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub struct KeyGroups(pub(crate) u32);
+
+impl KeyGroups {
+    pub(crate) const MOST: u32 = 1 << 15;
+
+    /// Flink's default, which leaves room to grow by half.
+    pub(crate) fn for_workers(workers: usize) -> Self {
+        Self(((workers + workers / 2).next_power_of_two() as u32).clamp(128, Self::MOST))
+    }
+
+    /// The group of a key with this hash. It leaves out the hash's ends, which hash tables use.
+    #[inline]
+    pub(crate) fn of(self, hash: u64) -> u32 {
+        ((u64::from((hash >> 24) as u32) * u64::from(self.0)) >> 32) as u32
+    }
+
+    /// For each group, the one of `instances` that owns it.
+    pub(crate) fn owners(self, instances: usize) -> Vec<u32> {
+        (0..self.0).map(|group| group * instances as u32 / self.0).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_is_xxh3_with_seed_zero() {
+        assert_eq!(hash(b""), 0x2d06_8005_38d3_94c2);
+        assert_eq!(KeyGroups(128).of(hash(b"")), 3);
+    }
+
+    #[test]
+    fn instances_own_even_ranges_of_groups() {
+        assert_eq!(KeyGroups(8).owners(3), [0, 0, 0, 1, 1, 1, 2, 2]);
+    }
+}
