@@ -61,7 +61,7 @@ fn brings_queries_into_normal_form() {
     for (written, normal) in [
         ("VALUES 1, 2 + 3 UNION VALUES (4), 5", "VALUES (1), (2 + 3) UNION VALUES (4), (5)"),
         ("TABLE a UNION (TABLE b)", "SELECT * FROM a UNION (SELECT * FROM b)"),
-        ("SELECT top, value sort FROM t cluster", "SELECT top, value sort FROM t cluster"),
+        ("SELECT top, value sort FROM t cluster", "SELECT top, value AS sort FROM t cluster"),
         ("SELECT TRIM(LEADING FROM s), pi", "SELECT TRIM('LEADING', ' ', s), pi()"),
         (
             "SELECT EXTRACT(year FROM t), CEIL(t TO DAY)",
@@ -104,7 +104,7 @@ fn finds_hints() {
     assert_eq!(select_hints(&select).unwrap()[0].name, "BROADCAST");
     let hints = table_hints(&select.from[0].relation).unwrap();
     assert_eq!(hints[0].name, "OPTIONS");
-    assert_eq!(hints[0].options.place("k"), Some(Place { line: 1, column: 50, width: 3 }));
+    assert_eq!(hints[0].options.place("k"), Some(Place { line: 1, column: 49, width: 3 }));
 }
 
 #[test]

@@ -1,0 +1,262 @@
+//! The definition of a table: CREATE TABLE merged with what LIKE copies, and checked.
+
+use std::collections::BTreeSet;
+use std::mem::discriminant;
+
+use sqlparser::ast::{self, Ident};
+use tidelink_runtime::{Error, Options, Place, Result};
+use tidelink_table::functions::Session;
+use tidelink_table::{Column, SqlType};
+
+use super::fault;
+use crate::expr::{self, Resolver, Typed};
+use crate::parse::{ColumnBody, CreateTable, Like, Merge, ident_place, place};
+
+#[derive(Clone, Debug)]
+pub(crate) struct TableDefinition {
+    /// Without its database.
+    pub name: String,
+    pub columns: Vec<ColumnDefinition>,
+    pub watermark: Option<Watermark>,
+    pub primary_key: Vec<String>,
+    pub options: Options,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ColumnDefinition {
+    Stored(Column),
+    /// `expr` refers only to stored columns.
+    Computed {
+        name: String,
+        expr: ast::Expr,
+    },
+}
+
+/// `expr` may refer to any column, and is the same kind of timestamp as `column`.
+#[derive(Clone, Debug)]
+pub(crate) struct Watermark {
+    pub column: String,
+    pub expr: ast::Expr,
+}
+
+impl ColumnDefinition {
+    pub fn name(&self) -> &str {
+        let (Self::Stored(Column { name, .. }) | Self::Computed { name, .. }) = self;
+        name
+    }
+
+    fn is_stored(&self) -> bool {
+        matches!(self, Self::Stored(_))
+    }
+}
+
+/// `base` is the table that LIKE names.
+pub(super) fn define(
+    name: &str,
+    create: &CreateTable,
+    base: Option<&TableDefinition>,
+    session: &Session,
+) -> Result<TableDefinition> {
+    let mut table = TableDefinition {
+        name: name.to_owned(),
+        columns: Vec::new(),
+        watermark: None,
+        primary_key: Vec::new(),
+        options: Options::default(),
+        place: create.place,
+    };
+    if let Some((base, like)) = base.zip(create.like.as_ref()) {
+        table.copy(base, like);
+    }
+    let overwrites =
+        |part: fn(&Like) -> Merge| create.like.as_ref().map(part) == Some(Merge::Overwriting);
+    table.add_columns(&create.columns, overwrites(|like| like.generated))?;
+    table.add_watermark(create.watermark.as_ref(), overwrites(|like| like.watermarks))?;
+    table.add_primary_key(&create.primary_key)?;
+    table.add_options(&create.options, overwrites(|like| like.options))?;
+    let watermark_place = create.watermark.as_ref().and_then(|(column, _)| ident_place(column));
+    table.check_expressions(watermark_place, session).map_err(|error| error.at(create.place))?;
+    Ok(table)
+}
+
+/// Fails if one of the columns of `owner` is named twice.
+pub(super) fn check_distinct<'a>(
+    mut names: impl Iterator<Item = &'a Ident>,
+    owner: &str,
+) -> Result<()> {
+    let mut seen = BTreeSet::new();
+    match names.find(|name| !seen.insert(&name.value)) {
+        Some(name) => Err(fault("column", name, &format!("occurs twice in {owner}"))),
+        None => Ok(()),
+    }
+}
+
+impl TableDefinition {
+    fn copy(&mut self, base: &Self, like: &Like) {
+        let copies = |merge| merge != Merge::Excluding;
+        self.columns.clone_from(&base.columns);
+        self.columns.retain(|column| column.is_stored() || copies(like.generated));
+        self.watermark = base.watermark.clone().filter(|_| copies(like.watermarks));
+        if copies(like.constraints) {
+            self.primary_key.clone_from(&base.primary_key);
+        }
+        if copies(like.options) {
+            self.options.overlay(&base.options);
+        }
+    }
+
+    fn add_columns(&mut self, columns: &[(Ident, ColumnBody)], overwrites: bool) -> Result<()> {
+        check_distinct(columns.iter().map(|(name, _)| name), "the table")?;
+        for (ident, body) in columns {
+            let name = ident.value.clone();
+            let column = match body.clone() {
+                ColumnBody::Stored { ty: SqlType::Null, .. } => {
+                    return Err(fault("column", ident, "cannot have the type NULL"));
+                }
+                ColumnBody::Stored { ty, nullable } => {
+                    ColumnDefinition::Stored(Column { name, ty, nullable })
+                }
+                ColumnBody::Computed(expr) => ColumnDefinition::Computed { name, expr: *expr },
+            };
+            match self.columns.iter_mut().find(|old| old.name() == ident.value) {
+                None => self.columns.push(column),
+                Some(old) if old.is_stored() || column.is_stored() => {
+                    return Err(fault("column", ident, "is already in the table that LIKE copies"));
+                }
+                Some(old) if overwrites => *old = column,
+                Some(_) => {
+                    let what = format!("a computed column `{}`", ident.value);
+                    return Err(clash(&what, "GENERATED").at(ident_place(ident)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_watermark(&mut self, new: Option<&(Ident, ast::Expr)>, overwrites: bool) -> Result<()> {
+        let Some((column, expr)) = new else { return Ok(()) };
+        let new = Watermark { column: column.value.clone(), expr: expr.clone() };
+        match self.watermark.replace(new) {
+            Some(old) if !overwrites || old.column != column.value => {
+                Err(clash("a watermark", "WATERMARKS").at(ident_place(column)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add_primary_key(&mut self, key: &[Ident]) -> Result<()> {
+        if let Some(first) = key.first().filter(|_| !self.primary_key.is_empty()) {
+            return Err(clash("a primary key", "CONSTRAINTS").at(ident_place(first)));
+        }
+        check_distinct(key.iter(), "the primary key")?;
+        for name in key {
+            match self.columns.iter_mut().find(|column| column.name() == name.value) {
+                Some(ColumnDefinition::Stored(column)) => column.nullable = false,
+                Some(_) => {
+                    return Err(fault("computed column", name, "cannot be in a primary key"));
+                }
+                None => return Err(self.unknown_column(&name.value).at(ident_place(name))),
+            }
+            self.primary_key.push(name.value.clone());
+        }
+        Ok(())
+    }
+
+    fn add_options(&mut self, options: &Options, overwrites: bool) -> Result<()> {
+        let is_copied = |key| self.options.iter().any(|(old, _)| old == key);
+        if let Some((key, _)) = options.iter().find(|(key, _)| !overwrites && is_copied(*key)) {
+            return Err(clash(&format!("the option '{key}'"), "OPTIONS").at(options.place(key)));
+        }
+        self.options.overlay(options);
+        Ok(())
+    }
+
+    /// Binds the computed columns and the watermark, to report their mistakes before any query.
+    fn check_expressions(&self, watermark_place: Option<Place>, session: &Session) -> Result<()> {
+        let mut scope = Scope { table: self, visible: Vec::new() };
+        let mut computed = Vec::new();
+        for column in &self.columns {
+            match column {
+                ColumnDefinition::Stored(Column { name, ty, .. }) => {
+                    scope.visible.push((name, ty.clone()))
+                }
+                ColumnDefinition::Computed { name, expr } => computed.push((name.as_str(), expr)),
+            }
+        }
+        let types = computed
+            .iter()
+            .map(|(name, expr)| Ok((*name, expr::bind(expr, &mut scope, session)?.ty)));
+        let types = types.collect::<Result<Vec<_>>>()?;
+        scope.visible.extend(types);
+
+        let Some(Watermark { column, expr }) = &self.watermark else { return Ok(()) };
+        let refusal = |problem: &str| {
+            Error::invalid(format_args!("the watermark's column `{column}` {problem}"))
+                .at(watermark_place)
+        };
+        let ty = scope.type_of(column).map_err(|error| error.at(watermark_place))?;
+        if computed.iter().any(|(name, expr)| name == column && is_call(expr, "PROCTIME")) {
+            return Err(refusal("cannot be the processing time"));
+        }
+        if !holds_event_time(&ty) {
+            return Err(refusal(&format!(
+                "must be TIMESTAMP or TIMESTAMP_LTZ of precision 0 to 3, not {ty}"
+            )));
+        }
+        if is_call(expr, "SOURCE_WATERMARK") {
+            return Err(Error::unsupported("SOURCE_WATERMARK()").at(place(expr)));
+        }
+        let found = expr::bind(expr, &mut scope, session)?.ty;
+        if !holds_event_time(&found) || discriminant(&found) != discriminant(&ty) {
+            let message = format!("the watermark must be {ty} like its column, not {found}");
+            return Err(Error::invalid(message).at(place(expr)));
+        }
+        Ok(())
+    }
+
+    fn unknown_column(&self, name: &str) -> Error {
+        Error::invalid(format_args!("unknown column `{name}`"))
+            .suggesting(name, self.columns.iter().map(ColumnDefinition::name))
+    }
+}
+
+fn clash(what: &str, part: &str) -> Error {
+    Error::invalid(format_args!("the table that LIKE copies already has {what}"))
+        .with_hint(format_args!("add (EXCLUDING {part}) after its name"))
+}
+
+fn holds_event_time(ty: &SqlType) -> bool {
+    matches!(ty, SqlType::Timestamp(0..=3) | SqlType::TimestampLtz(0..=3))
+}
+
+fn is_call(expr: &ast::Expr, name: &str) -> bool {
+    matches!(expr, ast::Expr::Function(call) if call.name.to_string().eq_ignore_ascii_case(name))
+}
+
+/// The columns to which an expression in CREATE TABLE may refer.
+struct Scope<'a> {
+    table: &'a TableDefinition,
+    visible: Vec<(&'a str, SqlType)>,
+}
+
+impl Scope<'_> {
+    fn type_of(&self, name: &str) -> Result<SqlType> {
+        match self.visible.iter().find(|(visible, _)| *visible == name) {
+            Some((_, ty)) => Ok(ty.clone()),
+            None if self.table.columns.iter().any(|column| column.name() == name) => {
+                Err(Error::invalid(format!(
+                    "a computed column cannot use the computed column `{name}`"
+                )))
+            }
+            None => Err(self.table.unknown_column(name)),
+        }
+    }
+}
+
+impl Resolver for Scope<'_> {
+    fn column(&mut self, name: &[Ident]) -> Result<(Typed, usize)> {
+        let name = name.first().map_or("", |first| &first.value);
+        Ok((Typed::column(name, self.type_of(name)?), 1))
+    }
+}

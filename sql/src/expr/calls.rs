@@ -1,0 +1,74 @@
+//! Applies a function or an operator, by name, to bound arguments.
+
+use datafusion_expr::{Operator, binary_expr};
+use tidelink_runtime::{Error, Result};
+use tidelink_table::functions::{self, Argument, Session};
+
+use super::{Typed, compare, conditional, kernel};
+use crate::parse::BETWEEN_SYMMETRIC;
+
+/// The functions that do not evaluate all their arguments, and so are not in the registry.
+const LAZY: [&str; 4] = ["COALESCE", "IF", "IFNULL", "NULLIF"];
+
+/// Applies a function of the registry, a lazy function, a comparison, AND, OR or NOT.
+pub(crate) fn call(name: &str, args: Vec<Typed>, session: &Session) -> Result<Typed> {
+    let upper = name.to_ascii_uppercase();
+    let name = upper.as_str();
+    if let Some(op) = compare::operator(name) {
+        let [left, right] = exactly(name, args)?;
+        return compare::compare(left, op, right, session);
+    }
+    let operand = |arg: Typed| arg.into_condition(&format!("an operand of {name}"));
+    match name {
+        "AND" | "OR" => {
+            let [left, right] = exactly(name, args)?;
+            let op = if name == "AND" { Operator::And } else { Operator::Or };
+            Ok(Typed::boolean(binary_expr(operand(left)?, op, operand(right)?)))
+        }
+        "NOT" => {
+            let [condition] = exactly(name, args)?;
+            Ok(Typed::boolean(!operand(condition)?))
+        }
+        BETWEEN_SYMMETRIC => {
+            let [value, a, b] = exactly(name, args)?;
+            let forwards = compare::between(value.repeat()?, a.repeat()?, b.repeat()?, session)?;
+            Ok(compare::any(vec![forwards, compare::between(value, b, a, session)?]))
+        }
+        "COALESCE" => conditional::coalesce(name, args, session),
+        "IFNULL" => conditional::coalesce(name, exactly::<2>(name, args)?.into(), session),
+        "IF" => {
+            let [condition, then, otherwise] = exactly(name, args)?;
+            let condition = condition.into_condition("the first argument of IF")?;
+            conditional::case(name, vec![(condition, then)], otherwise, session)
+        }
+        "NULLIF" => {
+            let [value, other] = exactly(name, args)?;
+            conditional::null_if(value, other, session)
+        }
+        _ => registered(upper, args, session),
+    }
+}
+
+/// Fails unless [`call`] knows a function called `name`.
+pub(super) fn check_name(name: &str) -> Result<()> {
+    let names = || functions::names().chain(LAZY);
+    if name == BETWEEN_SYMMETRIC || names().any(|known| known.eq_ignore_ascii_case(name)) {
+        return Ok(());
+    }
+    let words = names().filter(|known| known.starts_with(char::is_alphabetic));
+    Err(Error::invalid(format_args!("unknown function `{name}`")).suggesting(name, words))
+}
+
+fn registered(name: String, args: Vec<Typed>, session: &Session) -> Result<Typed> {
+    let argument = |arg: &Typed| Argument { ty: arg.ty.clone(), literal: arg.constant() };
+    let call = functions::resolve(&name, &args.iter().map(argument).collect::<Vec<_>>(), session)?;
+    let args =
+        args.into_iter().zip(&call.params).map(|(arg, ty)| Ok(arg.assign(ty, session)?.expr));
+    let args = args.collect::<Result<_>>()?;
+    Ok(kernel::apply(name, call, args, session))
+}
+
+fn exactly<const N: usize>(name: &str, args: Vec<Typed>) -> Result<[Typed; N]> {
+    let given = args.len();
+    args.try_into().map_err(|_| Error::invalid(format!("{name} takes {N} arguments, not {given}")))
+}

@@ -1,0 +1,58 @@
+//! Turns lowered expressions into something that evaluates batches.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{Field, Fields, Schema, SchemaRef};
+use datafusion_common::{DFSchema, DataFusionError};
+use datafusion_expr::Expr;
+use datafusion_expr::execution_props::ExecutionProps;
+use datafusion_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion_physical_expr::{PhysicalExpr, create_physical_expr};
+use tidelink_runtime::{Batch, Error, Result};
+use tidelink_table::Changes;
+
+use super::connective;
+
+/// Expressions over the columns of one input.
+#[derive(Clone, Debug)]
+pub(crate) struct Compiled {
+    exprs: Vec<Arc<dyn PhysicalExpr>>,
+    schema: SchemaRef,
+}
+
+/// Compiles `exprs` for batches whose columns are those of `input`, in order.
+pub(crate) fn compile(exprs: &[Expr], input: &DFSchema) -> Result<Compiled> {
+    let (properties, context) = (ExecutionProps::new(), PhysicalPlanningContext::default());
+    let exprs = exprs.iter().map(|expr| {
+        create_physical_expr(expr, input, &properties, &context).and_then(connective::make_lazy)
+    });
+    // DataFusion may have inferred that a column has no NULL; a batch need not prove it.
+    let nullable = |field: &Arc<Field>| field.as_ref().clone().with_nullable(true);
+    Ok(Compiled {
+        exprs: exprs.collect::<Result<_, _>>().map_err(from_datafusion)?,
+        schema: Arc::new(Schema::new(input.fields().iter().map(nullable).collect::<Fields>())),
+    })
+}
+
+impl Compiled {
+    /// One array for each expression.
+    pub fn evaluate(&self, batch: &Changes) -> Result<Vec<ArrayRef>> {
+        let rows = batch.len();
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        let columns = batch.columns().to_vec();
+        let batch = RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)
+            .map_err(Error::internal)?;
+        let values = self.exprs.iter().map(|expr| expr.evaluate(&batch)?.into_array(rows));
+        values.collect::<Result<_, _>>().map_err(from_datafusion)
+    }
+}
+
+/// Our own error if a kernel raised it. Bound expressions give DataFusion no other cause to fail.
+pub(crate) fn from_datafusion(error: DataFusionError) -> Error {
+    match error.find_root() {
+        DataFusionError::External(cause) => cause.downcast_ref::<Error>().cloned(),
+        _ => None,
+    }
+    .unwrap_or_else(|| Error::internal(error.strip_backtrace()))
+}

@@ -1,0 +1,23 @@
+//! Types expressions by Flink's rules, and lowers them to DataFusion's.
+//!
+//! Every conversion is explicit in the result, so DataFusion's type coercion must never run on it.
+//! Logic and comparisons are DataFusion's own, which its optimiser understands. All else is a call
+//! of one of our kernels.
+
+mod binder;
+mod calls;
+mod compare;
+mod compile;
+mod conditional;
+mod connective;
+mod interval;
+mod kernel;
+mod literal;
+#[cfg(test)]
+mod tests;
+mod typed;
+
+pub(crate) use binder::{Resolver, bind, bind_condition};
+pub(crate) use calls::call;
+pub(crate) use compile::{Compiled, compile, from_datafusion};
+pub(crate) use typed::Typed;
