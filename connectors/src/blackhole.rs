@@ -1,0 +1,30 @@
+//! The `blackhole` connector, which discards rows.
+
+use std::sync::Arc;
+
+use tidelink_runtime::{Instance, Options, Result, Sink, SinkWriter};
+use tidelink_table::{Changes, Connector, TableShape, TableSink};
+
+pub(crate) struct Blackhole;
+
+impl Connector for Blackhole {
+    fn name(&self) -> &'static str {
+        "blackhole"
+    }
+
+    fn sink(&self, _: &TableShape, _: &mut Options) -> Result<TableSink> {
+        Ok(TableSink { sink: Arc::new(Self), accepts_updates: true })
+    }
+}
+
+impl Sink<Changes> for Blackhole {
+    fn open(&self, _: Instance) -> Result<Box<dyn SinkWriter<Changes>>> {
+        Ok(Box::new(Self))
+    }
+}
+
+impl SinkWriter<Changes> for Blackhole {
+    fn write(&mut self, _: Changes) -> Result<()> {
+        Ok(())
+    }
+}

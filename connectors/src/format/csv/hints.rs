@@ -1,0 +1,106 @@
+//! Words for bad CSV, with the likely cause where it can be recognised.
+
+use tidelink_runtime::Error;
+
+use super::Csv;
+use super::record::Fault;
+use crate::format::explain::{self, excerpt};
+use crate::format::scalar::Spelling;
+
+const HEADER: &str = "this looks like a header line, which the csv format cannot skip: remove it, \
+    or set 'csv.ignore-parse-errors' = 'true' and filter out the row of NULLs that it becomes";
+
+/// The usual spellings of a missing value.
+const NULLS: [&str; 9] = ["", "null", "na", "n/a", "#n/a", "\\n", "nan", "none", "-"];
+
+fn first_line(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len())]
+}
+
+fn place(csv: &Csv, column: usize) -> String {
+    match csv.columns.get(column) {
+        Some(known) => explain::column(column, &known.name),
+        None => format!("column {}", column + 1),
+    }
+}
+
+/// A common delimiter, other than the table's, that cuts `line` into enough fields.
+pub(super) fn other_delimiter(csv: &Csv, line: &[u8]) -> Option<char> {
+    let needed = csv.columns.len().max(2) - 1;
+    let fits = |&delimiter: &u8| {
+        delimiter != csv.dialect.delimiter && memchr::memchr_iter(delimiter, line).count() >= needed
+    };
+    b"\t;|,\x01".iter().copied().find(fits).map(char::from)
+}
+
+fn delimiter_hint(csv: &Csv, line: &[u8]) -> Option<String> {
+    let delimiter = match other_delimiter(csv, line)? {
+        '\x01' => "\\u0001".to_owned(),
+        delimiter => delimiter.escape_debug().to_string(),
+    };
+    Some(format!(
+        "if '{delimiter}' separates the fields, set 'csv.field-delimiter' = '{delimiter}'"
+    ))
+}
+
+/// Explains the record at the start of `rest`, which has the wrong number of fields.
+pub(super) fn bad_width(csv: &Csv, fields: usize, rest: &[u8]) -> Error {
+    let (line, columns) = (first_line(rest), csv.columns.len());
+    let hint = delimiter_hint(csv, line).unwrap_or_else(|| {
+        match line {
+            [b'#', ..] => "to skip comments set 'csv.allow-comments' = 'true'",
+            [b'{', ..] => "this looks like JSON, for which set 'format' = 'json'",
+            _ if fields > columns => {
+                "quote values that hold the delimiter, declare the other columns, \
+                 or set 'csv.ignore-trailing-unmappable' = 'true'"
+            }
+            _ if csv.dialect.fail_on_missing_fields => "'csv.fail-on-missing-columns' is set",
+            _ => "remove titles and totals; with 'csv.ignore-parse-errors' = 'true' missing fields are NULL",
+        }
+        .to_owned()
+    });
+    Error::failed(format_args!(
+        "expected {columns} field{} but found {fields} in {}",
+        if columns == 1 { "" } else { "s" },
+        excerpt(line)
+    ))
+    .with_hint(hint)
+}
+
+/// Explains the record at the start of `rest`, whose field for `column` is badly quoted.
+pub(super) fn bad_quoting(csv: &Csv, fault: Fault, column: usize, rest: &[u8]) -> Error {
+    let line = first_line(rest);
+    let cause = match fault {
+        Fault::TextAfterQuote => "text follows the closing quote",
+        Fault::EscapeAtEnd => "the input ends after an escape character",
+        Fault::UnclosedQuote | Fault::Incomplete => "a quote is never closed",
+    };
+    let hint = delimiter_hint(csv, line).unwrap_or_else(|| {
+        "double a quote inside quotes, or set 'csv.escape-character' or 'csv.disable-quote-character'"
+            .to_owned()
+    });
+    Error::failed(format_args!("{}: {cause} in {}", place(csv, column), excerpt(line)))
+        .with_hint(hint)
+}
+
+/// Explains a `value` that does not suit its column.
+pub(super) fn bad_value(csv: &Csv, column: usize, value: &[u8], in_first_line: bool) -> Error {
+    let declared = &csv.columns[column];
+    let Ok(text) = str::from_utf8(value) else {
+        return explain::not_utf8(value).context(place(csv, column));
+    };
+    let error = explain::bad_value(value, &declared.ty, Spelling::Csv).context(place(csv, column));
+    let is_word =
+        text.chars().any(char::is_alphabetic) && !text.contains(|c: char| c.is_ascii_digit());
+    if NULLS.contains(&text.trim().to_lowercase().as_str()) {
+        error.with_hint(format_args!("if it stands for NULL, set 'csv.null-literal' = '{text}'"))
+    } else if text.starts_with('#') && column == 0 {
+        error.with_hint("to skip comments set 'csv.allow-comments' = 'true'")
+    } else if text.trim().eq_ignore_ascii_case(&declared.name) || (in_first_line && is_word) {
+        error.with_hint(HEADER)
+    } else if error.hint().is_none() {
+        error.with_hint("with 'csv.ignore-parse-errors' = 'true' a bad value is NULL")
+    } else {
+        error
+    }
+}

@@ -1,0 +1,273 @@
+//! The `csv` format.
+//!
+//! The input is cut into fields one cache-sized block at a time, and each block is then converted column
+//! by column, so that every inner loop handles a single type. Columns that the query does not read are
+//! neither converted nor checked.
+
+mod dialect;
+mod hints;
+mod record;
+mod scan;
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use tidelink_runtime::{Error, Options, Result};
+use tidelink_table::{Changes, Column, SqlType, TableShape};
+
+use self::dialect::Dialect;
+use self::split::{Block, Field, is_utf8};
+use super::scalar::{Scalar, Spelling};
+use super::{Decoder, Format, Input, Stop};
+use crate::column::ColumnBuilder;
+
+#[derive(Clone)]
+pub(super) struct Csv {
+    dialect: Dialect,
+    /// All the table's columns.
+    columns: Vec<Column>,
+    projection: Vec<usize>,
+    /// One for each needed column.
+    readers: Vec<Reader>,
+    /// Whether a needed column holds text, which must be checked for UTF-8.
+    has_text: bool,
+    skips_blank_lines: bool,
+}
+
+impl Csv {
+    pub(super) fn new(
+        table: &TableShape,
+        projection: &[usize],
+        options: &mut Options,
+    ) -> Result<Self> {
+        let dialect = Dialect::new(options)?;
+        let reader = |column: &Column| {
+            Reader::new(&column.ty).ok_or_else(|| {
+                let Column { name, ty, .. } = column;
+                Error::invalid(format_args!(
+                    "the csv format cannot hold column `{name}` of type {ty}"
+                ))
+                .with_hint("it has no maps, and its arrays and rows cannot be nested")
+                .at(options.place("format"))
+            })
+        };
+        let all = table.columns.iter().map(reader).collect::<Result<Vec<_>>>()?;
+        if all.is_empty() {
+            return Err(Error::invalid("the csv format needs a stored column"));
+        }
+        let readers: Vec<_> = projection.iter().map(|&column| all[column].clone()).collect();
+        // A blank line is a row wherever Flink reads it as one. Where Flink fails, it is skipped.
+        let blank_is_row = dialect.ignore_errors
+            || matches!(&table.columns[..], [only] if only.ty.is_text() || dialect.is_null(b""));
+        Ok(Self {
+            skips_blank_lines: dialect.comments || !blank_is_row,
+            has_text: readers.iter().any(Reader::has_text),
+            columns: table.columns.clone(),
+            projection: projection.to_vec(),
+            dialect,
+            readers,
+        })
+    }
+}
+
+impl Format for Csv {
+    fn decoder(&self) -> Box<dyn Decoder> {
+        Box::new(CsvDecoder {
+            readers: self.readers.clone(),
+            csv: self.clone(),
+            block: Block::default(),
+        })
+    }
+
+    fn next_line(&self, bytes: &[u8]) -> Option<usize> {
+        next_line(bytes)
+    }
+}
+
+/// Lines end in LF, CRLF or CR, so a CR at the very end settles nothing.
+fn next_line(bytes: &[u8]) -> Option<usize> {
+    let at = super::search::find_any(bytes, *b"\n\r");
+    match bytes[at..] {
+        [] | [b'\r'] => None,
+        [b'\r', b'\n', ..] => Some(at + 2),
+        _ => Some(at + 1),
+    }
+}
+
+struct CsvDecoder {
+    csv: Csv,
+    readers: Vec<Reader>,
+    block: Block,
+}
+
+impl Decoder for CsvDecoder {
+    fn decode(&mut self, mut input: Input) -> Result<(Changes, usize), Stop> {
+        let types = self.csv.projection.iter().map(|&column| &self.csv.columns[column].ty);
+        let mut columns: Vec<_> = types.map(ColumnBuilder::new).collect();
+        let (mut at, mut rows) = (input.starts.start, 0);
+        while at < input.starts.end {
+            let cut = self.block.cut(&self.csv, &mut input, at);
+            if at == input.starts.start && cut.is_ok() {
+                let expected = self.block.rows * input.starts.len() / (self.block.end - at);
+                columns.iter_mut().for_each(|column| column.reserve(expected + expected / 16));
+            }
+            // A bad value comes first, since the block ends before a record that could not be cut.
+            self.convert(&input, &mut columns)?;
+            cut?;
+            rows += self.block.rows;
+            at = self.block.end;
+        }
+        // SAFETY: inputs are short enough, a field is unescaped before it is pushed and never after,
+        // and `Reader::push_all` has checked all text.
+        let changes = unsafe { ColumnBuilder::finish(columns, rows, input.bytes) };
+        Ok((changes.map_err(|error| Stop::Bad(at, error))?, at))
+    }
+}
+
+impl CsvDecoder {
+    /// Adds the block's values to `columns`, or reports the first bad one.
+    fn convert(&mut self, input: &Input, columns: &mut [ColumnBuilder]) -> Result<(), Stop> {
+        let Self { csv, readers, block } = self;
+        let bad_values =
+            readers.iter_mut().zip(columns).enumerate().filter_map(|(index, (reader, out))| {
+                let fields = &block.columns[index];
+                let bad = reader
+                    .push_all(&csv.dialect, &input.bytes, fields, block.is_utf8, out)
+                    .err()?;
+                Some((bad, csv.projection[index]))
+            });
+        let Some((bad, column)) = bad_values.min_by_key(|(bad, _)| bad.start) else {
+            return Ok(());
+        };
+        let in_first_line =
+            input.is_first && next_line(&input.bytes[input.starts.start..bad.start]).is_none();
+        Err(Stop::Bad(bad.start, hints::bad_value(csv, column, &input.bytes[bad], in_first_line)))
+    }
+}
+
+/// Converts the fields of one column.
+#[derive(Clone)]
+enum Reader {
+    Scalar(Scalar),
+    Array(Scalar),
+    Row(Vec<Scalar>),
+}
+
+impl Reader {
+    fn new(ty: &SqlType) -> Option<Self> {
+        let scalar = |ty| Scalar::new(ty, Spelling::Csv);
+        match ty {
+            SqlType::Array(element) => scalar(element).map(Self::Array),
+            SqlType::Row(fields) => {
+                fields.iter().map(|(_, ty)| scalar(ty)).collect::<Option<_>>().map(Self::Row)
+            }
+            _ => scalar(ty).map(Self::Scalar),
+        }
+    }
+
+    fn has_text(&self) -> bool {
+        match self {
+            Self::Scalar(scalar) | Self::Array(scalar) => matches!(scalar, Scalar::Text),
+            Self::Row(scalars) => scalars.iter().any(|scalar| matches!(scalar, Scalar::Text)),
+        }
+    }
+
+    /// Adds the values of `fields` to `out`, or tells where the first bad one is.
+    fn push_all(
+        &mut self,
+        dialect: &Dialect,
+        input: &[u8],
+        fields: &[Field],
+        known_utf8: bool,
+        out: &mut ColumnBuilder,
+    ) -> Result<(), Range<usize>> {
+        let unchecked = !known_utf8 && self.has_text();
+        match self {
+            Self::Scalar(scalar) if !unchecked => {
+                push_each(dialect, fields, out, |range, out| scalar.push(input, range, out))
+            }
+            _ => push_each(dialect, fields, out, |range, out| {
+                (!unchecked || is_utf8(&input[range.clone()])).then_some(())?;
+                self.push(dialect, input, range, out)
+            }),
+        }
+    }
+
+    fn push(
+        &mut self,
+        dialect: &Dialect,
+        input: &[u8],
+        range: Range<usize>,
+        out: &mut ColumnBuilder,
+    ) -> Option<()> {
+        let mut parts = elements(dialect, input, range.clone());
+        let push_part =
+            |scalar: &mut Scalar, part: Option<Range<usize>>, out: &mut ColumnBuilder| {
+                match part.filter(|part| !dialect.is_null(&input[part.clone()])) {
+                    Some(part) if scalar.push(input, part.clone(), out).is_some() => {}
+                    Some(_) if !dialect.ignore_errors => return None,
+                    _ => out.push_null(),
+                }
+                Some(())
+            };
+        match self {
+            Self::Scalar(scalar) => return scalar.push(input, range, out),
+            Self::Array(scalar) => {
+                parts.try_for_each(|part| push_part(scalar, Some(part), &mut out.children[0]))?;
+            }
+            Self::Row(_) if range.is_empty() => {
+                out.push_null();
+                return Some(());
+            }
+            Self::Row(scalars) => {
+                if !dialect.ignore_errors
+                    && elements(dialect, input, range).count() != scalars.len()
+                {
+                    return None;
+                }
+                for (scalar, child) in scalars.iter_mut().zip(&mut out.children) {
+                    push_part(scalar, parts.next(), child)?;
+                }
+            }
+        }
+        out.push_nested();
+        Some(())
+    }
+}
+
+#[inline(always)]
+fn push_each(
+    dialect: &Dialect,
+    fields: &[Field],
+    out: &mut ColumnBuilder,
+    mut push: impl FnMut(Range<usize>, &mut ColumnBuilder) -> Option<()>,
+) -> Result<(), Range<usize>> {
+    for field in fields {
+        match field.range() {
+            Some(range) if push(range.clone(), out).is_some() => {}
+            Some(range) if !dialect.ignore_errors => return Err(range),
+            _ => out.push_null(),
+        }
+    }
+    Ok(())
+}
+
+/// The elements of the array or row in `field`. An empty field has none.
+fn elements<'a>(
+    dialect: &'a Dialect,
+    input: &'a [u8],
+    field: Range<usize>,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let delimiter = dialect.element_delimiter.as_bytes();
+    let mut next = (!field.is_empty()).then_some(field.start);
+    std::iter::from_fn(move || {
+        let start = next?;
+        let length =
+            input[start..field.end].windows(delimiter.len()).position(|at| at == delimiter);
+        next = length.map(|length| start + length + delimiter.len());
+        let element = start..length.map_or(field.end, |length| start + length);
+        Some(if dialect.trim_spaces { super::numbers::trimmed(input, element) } else { element })
+    })
+}

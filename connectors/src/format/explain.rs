@@ -1,0 +1,104 @@
+//! Words for bad values, shared by the formats.
+
+use arrow::datatypes::TimeUnit;
+use tidelink_runtime::Error;
+use tidelink_table::SqlType;
+
+use super::numbers;
+use super::scalar::{Scalar, Spelling};
+use super::temporal::{Standard, TimestampReader};
+
+/// The start of `bytes`, in quotes and on one line.
+pub(super) fn excerpt(bytes: &[u8]) -> String {
+    const MOST: usize = 80;
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * MOST + 1)]);
+    let mut shown = String::from("'");
+    for (count, character) in text.chars().enumerate() {
+        match character {
+            _ if count == MOST => return shown + "...'",
+            _ if character.is_control() => shown.extend(character.escape_debug()),
+            _ => shown.push(character),
+        }
+    }
+    shown + "'"
+}
+
+/// Names the column at `index`.
+pub(super) fn column(index: usize, name: &str) -> String {
+    format!("column {} (`{name}`)", index + 1)
+}
+
+/// Says that `value` is not UTF-8.
+pub(super) fn not_utf8(value: &[u8]) -> Error {
+    Error::failed(format_args!("{} is not valid UTF-8", excerpt(value)))
+        .with_hint("convert the input to UTF-8, for example with `iconv -f WINDOWS-1252 -t UTF-8`")
+}
+
+/// Says that `value` is not of type `ty`, and what would help if that can be told.
+pub(super) fn bad_value(value: &[u8], ty: &SqlType, spelling: Spelling) -> Error {
+    let error = Error::failed(format_args!("cannot read {} as {ty}", excerpt(value)));
+    match Scalar::new(ty, spelling).and_then(|scalar| remedy(value, &scalar)) {
+        Some(remedy) => error.with_hint(remedy),
+        None => error,
+    }
+}
+
+fn remedy(value: &[u8], scalar: &Scalar) -> Option<String> {
+    let is_number = numbers::float::<f64>(value).is_some();
+    let has_digits = value.iter().any(u8::is_ascii_digit);
+    Some(match scalar {
+        Scalar::Integer { max } if is_number => format!(
+            "the type holds whole numbers from {} to {max}, written as digits; \
+             declare a wider type, DECIMAL or DOUBLE",
+            !max
+        ),
+        Scalar::Decimal(..) if is_number && numbers::trim(value) != value => {
+            "set 'csv.trim-spaces' = 'true'".into()
+        }
+        Scalar::Integer { .. } | Scalar::Float | Scalar::Double | Scalar::Decimal(..)
+            if has_digits =>
+        {
+            "a number is written like -1234.5, without grouping or a unit; \
+             declare the column as STRING and convert other spellings with REPLACE and CAST"
+                .into()
+        }
+        Scalar::Bytes => "bytes are written in Base64, with padding".into(),
+        Scalar::Date(_) => respell("yyyy-MM-dd", "TO_DATE(text, pattern)"),
+        Scalar::Time(..) => respell("HH:mm:ss[.SSS]", "CAST"),
+        Scalar::Timestamp(reader, spelling) => timestamp_remedy(value, reader, *spelling),
+        _ => return None,
+    })
+}
+
+fn timestamp_remedy(value: &[u8], reader: &TimestampReader, spelling: Spelling) -> String {
+    let TimestampReader { standard, zoned, .. } = *reader;
+    let reads = |standard, zoned| {
+        TimestampReader::new(standard, zoned, TimeUnit::Millisecond).read(value).is_some()
+    };
+    let (other, name) = match standard {
+        Standard::Sql => (Standard::Iso, "ISO-8601"),
+        Standard::Iso => (Standard::Sql, "SQL"),
+    };
+    if reads(standard, zoned) {
+        "with more than 6 decimals a timestamp must lie in the years 1678 to 2261".into()
+    } else if reads(standard, !zoned) {
+        "a TIMESTAMP_LTZ ends in Z and a TIMESTAMP does not; declare the other type".into()
+    } else if spelling != Spelling::Csv && (reads(other, zoned) || reads(other, !zoned)) {
+        format!("set 'json.timestamp-format.standard' = '{name}'")
+    } else if numbers::integer(value, 0..value.len()).is_some() {
+        "declare a count since 1970 as BIGINT, and convert it with TO_TIMESTAMP_LTZ".into()
+    } else {
+        let (separator, zone) = (char::from(standard.separator()), if zoned { "Z" } else { "" });
+        respell(
+            &format!("yyyy-MM-dd{separator}HH:mm:ss[.SSS]{zone}"),
+            "TO_TIMESTAMP(text, pattern)",
+        )
+    }
+}
+
+fn respell(form: &str, function: &str) -> String {
+    format!(
+        "the form is {form}; for another spelling declare the column as STRING \
+         and convert it with {function}"
+    )
+}

@@ -1,0 +1,134 @@
+//! The `print` connector, which writes one line for each change.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use tidelink_runtime::{Batch, Error, ErrorKind, Instance, Options, Result, Sink, SinkWriter};
+use tidelink_table::{Changes, Connector, SqlType, TableShape, TableSink, text};
+
+/// Writes to standard output and flushes, without mixing with the writes of other threads.
+pub fn write_stdout(bytes: &[u8]) -> Result<()> {
+    write_whole(io::stdout().lock(), "standard output", bytes)
+}
+
+fn write_whole(mut stream: impl Write, name: &str, bytes: &[u8]) -> Result<()> {
+    stream.write_all(bytes).and_then(|()| stream.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => {
+            Error::new(ErrorKind::OutputClosed, format_args!("{name} was closed"))
+        }
+        _ => Error::failed(format_args!("cannot write to {name}: {error}")),
+    })
+}
+
+pub(crate) struct Print;
+
+impl Connector for Print {
+    fn name(&self) -> &'static str {
+        "print"
+    }
+
+    fn sink(&self, table: &TableShape, options: &mut Options) -> Result<TableSink> {
+        let sink = PrintSink {
+            types: table.columns.iter().map(|column| column.ty.clone()).collect(),
+            identifier: options.text("print-identifier").unwrap_or_default(),
+            standard_error: options.flag("standard-error")?.unwrap_or(false),
+        };
+        Ok(TableSink { sink: Arc::new(sink), accepts_updates: true })
+    }
+}
+
+#[derive(Clone)]
+struct PrintSink {
+    types: Vec<SqlType>,
+    identifier: String,
+    standard_error: bool,
+}
+
+impl Sink<Changes> for PrintSink {
+    fn open(&self, instance: Instance) -> Result<Box<dyn SinkWriter<Changes>>> {
+        let prefix = prefix(&self.identifier, instance);
+        Ok(Box::new(PrintWriter { sink: self.clone(), prefix, lines: String::new() }))
+    }
+}
+
+fn prefix(identifier: &str, instance: Instance) -> String {
+    let number = instance.index + 1;
+    match (identifier, instance.count) {
+        ("", 1) => String::new(),
+        ("", _) => format!("{number}> "),
+        (_, 1) => format!("{identifier}> "),
+        _ => format!("{identifier}:{number}> "),
+    }
+}
+
+struct PrintWriter {
+    sink: PrintSink,
+    prefix: String,
+    lines: String,
+}
+
+impl SinkWriter<Changes> for PrintWriter {
+    fn write(&mut self, batch: Changes) -> Result<()> {
+        self.lines.clear();
+        append_lines(&batch, &self.sink.types, &self.prefix, &mut self.lines);
+        if self.sink.standard_error {
+            write_whole(io::stderr().lock(), "standard error", self.lines.as_bytes())
+        } else {
+            write_stdout(self.lines.as_bytes())
+        }
+    }
+}
+
+/// Appends a line such as `+I[1, a]` for each row.
+pub(crate) fn append_lines(batch: &Changes, types: &[SqlType], prefix: &str, out: &mut String) {
+    let columns = batch.columns().iter().zip(types);
+    let printers: Vec<_> = columns.map(|(column, ty)| text::printer(column, ty)).collect();
+    for row in 0..batch.len() {
+        out.push_str(prefix);
+        out.push_str(batch.kind(row).symbol());
+        out.push('[');
+        for (index, print) in printers.iter().enumerate() {
+            if index > 0 {
+                out.push_str(", ");
+            }
+            print(row, out);
+        }
+        out.push_str("]\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::Int32Array;
+    use tidelink_table::RowKind;
+
+    use super::*;
+
+    #[test]
+    fn numbers_instances_only_if_there_are_several() {
+        let second = Instance { index: 1, count: 2 };
+        let only = Instance { index: 0, count: 1 };
+        assert_eq!(prefix("", only), "");
+        assert_eq!(prefix("", second), "2> ");
+        assert_eq!(prefix("out", only), "out> ");
+        assert_eq!(prefix("out", second), "out:2> ");
+    }
+
+    #[test]
+    fn prints_the_kind_of_each_change() {
+        let column = Arc::new(Int32Array::from(vec![Some(1), None]));
+        let kinds = vec![RowKind::UpdateBefore, RowKind::UpdateAfter];
+        let batch = Changes::of_kinds(vec![column.clone(), column], kinds);
+        let mut lines = String::new();
+        append_lines(&batch, &[SqlType::Int, SqlType::Int], "2> ", &mut lines);
+        assert_eq!(lines, "2> -U[1, 1]\n2> +U[null, null]\n");
+    }
+
+    #[test]
+    fn tells_a_closed_pipe_from_a_failure() {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(write_whole(writer, "it", b"x").unwrap_err().kind(), ErrorKind::OutputClosed);
+        assert_eq!(write_whole(&mut [][..], "it", b"x").unwrap_err().kind(), ErrorKind::Failed);
+    }
+}

@@ -1,0 +1,129 @@
+//! What the tests of several modules share.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use proptest::test_runner::{Config, RngSeed};
+use tidelink_runtime::source::{ChunkRange, ChunkedSource, Source};
+use tidelink_runtime::{Options, Result};
+use tidelink_table::{Changes, Column, Connector, SqlType, TableShape};
+
+use crate::filesystem::Filesystem;
+use crate::print::append_lines;
+
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+pub(crate) fn array(element: SqlType) -> SqlType {
+    SqlType::Array(Arc::new(element))
+}
+
+pub(crate) fn map(key: SqlType, value: SqlType) -> SqlType {
+    SqlType::Map(Arc::new(key), Arc::new(value))
+}
+
+/// A row whose fields are named `x`, `y` and `z`.
+pub(crate) fn row(types: &[SqlType]) -> SqlType {
+    SqlType::Row(('x'..).zip(types).map(|(name, ty)| (name.into(), ty.clone())).collect())
+}
+
+/// A table whose columns are named `a`, `b` and so on.
+#[derive(Clone)]
+pub(crate) struct TestTable {
+    shape: TableShape,
+    projection: Vec<usize>,
+    options: Options,
+}
+
+impl TestTable {
+    pub(crate) fn new(types: &[SqlType]) -> Self {
+        let columns = ('a'..).zip(types).map(|(name, ty)| Column::new(name, ty.clone())).collect();
+        let shape = TableShape { name: "t".into(), columns };
+        Self { shape, projection: (0..types.len()).collect(), options: Options::default() }
+    }
+
+    pub(crate) fn with(&self, key: &str, value: &str) -> Self {
+        let mut table = self.clone();
+        table.options.set(key, value, None);
+        table
+    }
+
+    pub(crate) fn reading(&self, projection: &[usize]) -> Self {
+        Self { projection: projection.to_vec(), ..self.clone() }
+    }
+
+    pub(crate) fn source(&self, connector: &dyn Connector) -> Result<Source<Changes>> {
+        let mut options = self.options.clone();
+        let source = connector.source(&self.shape, &self.projection, &mut options)?;
+        options.refuse_unread("the test").map(|()| source)
+    }
+
+    /// The rows as `print` shows them, without `+I[` and `]`.
+    pub(crate) fn show(&self, batch: &Changes) -> Vec<String> {
+        let ty = |&column: &usize| self.shape.columns[column].ty.clone();
+        let types: Vec<_> = self.projection.iter().map(ty).collect();
+        for (column, ty) in batch.columns().iter().zip(&types) {
+            assert_eq!(*column.data_type(), ty.arrow());
+        }
+        let mut lines = String::new();
+        append_lines(batch, &types, "\u{10ffff}", &mut lines);
+        lines.split('\u{10ffff}').skip(1).map(|line| line[3..line.len() - 2].to_owned()).collect()
+    }
+
+    pub(crate) fn files(&self, path: &Path) -> Result<Arc<dyn ChunkedSource<Changes>>> {
+        match self.with("path", path.to_str().unwrap()).source(&Filesystem)? {
+            Source::Chunked(source) => Ok(source),
+            Source::Polled(_) => panic!("files are read in chunks"),
+        }
+    }
+
+    /// Reads `path` as the runtime does: in chunks of `step` bytes, with wrong guesses redone.
+    pub(crate) fn read_path(&self, path: &Path, step: usize) -> Result<Vec<String>> {
+        let source = self.files(path)?;
+        let (mut reader, mut rows) = (source.reader()?, Vec::new());
+        for split in source.discover()? {
+            let mut next = 0;
+            for start in (0..split.length).step_by(step) {
+                let end = split.length.min(start + step as u64);
+                if next >= end {
+                    continue;
+                }
+                let mut chunk = reader.read(&split, ChunkRange { start, end, exact: start == 0 });
+                if chunk.begin != next {
+                    chunk = reader.read(&split, ChunkRange { start: next, end, exact: true });
+                }
+                assert_eq!(chunk.begin, next);
+                rows.extend(self.show(&chunk.records?));
+                next = chunk.end;
+            }
+            assert_eq!(next, split.length);
+        }
+        Ok(rows)
+    }
+
+    /// The rows of a file named `data` that holds `content`, or the error without the file's folder.
+    pub(crate) fn read_in_steps(&self, content: &[u8], step: usize) -> Result<Vec<String>, String> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("data");
+        std::fs::write(&path, content).unwrap();
+        let prefix = format!("{}/", folder.path().display());
+        self.read_path(&path, step).map_err(|error| error.to_string().replace(&prefix, ""))
+    }
+
+    pub(crate) fn rows(&self, content: impl AsRef<[u8]>) -> Vec<String> {
+        self.read_in_steps(content.as_ref(), 1 << 20).unwrap()
+    }
+
+    pub(crate) fn error(&self, content: impl AsRef<[u8]>) -> String {
+        self.read_in_steps(content.as_ref(), 1 << 20).unwrap_err()
+    }
+}
+
+/// Asserts that `text` contains each of `parts`.
+#[track_caller]
+pub(crate) fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in {text:?}");
+    }
+}
