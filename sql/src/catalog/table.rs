@@ -29,7 +29,7 @@ pub(crate) enum ColumnDefinition {
     /// `expr` refers only to stored columns.
     Computed {
         name: String,
-        expr: ast::Expr,
+        expr: Box<ast::Expr>,
     },
 }
 
@@ -117,7 +117,7 @@ impl TableDefinition {
                 ColumnBody::Stored { ty, nullable } => {
                     ColumnDefinition::Stored(Column { name, ty, nullable })
                 }
-                ColumnBody::Computed(expr) => ColumnDefinition::Computed { name, expr: *expr },
+                ColumnBody::Computed(expr) => ColumnDefinition::Computed { name, expr },
             };
             match self.columns.iter_mut().find(|old| old.name() == ident.value) {
                 None => self.columns.push(column),

@@ -1,7 +1,9 @@
 //! Walks the syntax of an expression.
 
 use datafusion_expr::{Expr, Operator};
-use sqlparser::ast::{self, AccessExpr, Expr as Sql, FunctionArg, FunctionArgExpr, UnaryOperator};
+use sqlparser::ast::{
+    self, AccessExpr, BinaryOperator, Expr as Sql, FunctionArg, FunctionArgExpr, UnaryOperator,
+};
 use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 use tidelink_table::functions::Session;
@@ -64,7 +66,15 @@ impl Binder<'_> {
     /// Binds the forms that chain, and so must take little stack.
     fn lower(&mut self, expr: &Sql) -> Result<Typed> {
         match expr {
-            Sql::BinaryOp { left, op, right } => self.call(&op.to_string(), [&**left, right]),
+            Sql::BinaryOp { left, op, right } => match (&**left, op, &**right) {
+                (Sql::Tuple(left), BinaryOperator::Eq, Sql::Tuple(right)) => {
+                    compare::rows_equal(self.all(left)?, self.all(right)?, self.session)
+                }
+                (_, BinaryOperator::Overlaps, _) => {
+                    compare::overlaps(self.period(left)?, self.period(right)?, self.session)
+                }
+                _ => self.call(&op.to_string(), [&**left, right]),
+            },
             _ => self.lower_other(expr),
         }
     }
@@ -101,9 +111,7 @@ impl Binder<'_> {
         let (predicate, negated) = match expr {
             Sql::IsDistinctFrom(a, b) => return self.call("IS DISTINCT FROM", [&**a, b]),
             Sql::IsNotDistinctFrom(a, b) => return self.call("IS NOT DISTINCT FROM", [&**a, b]),
-            Sql::InList { expr, list, negated } => {
-                (compare::in_list(self.bind(expr)?, self.all(list)?, session)?, negated)
-            }
+            Sql::InList { expr, list, negated } => (self.in_list(expr, list)?, negated),
             Sql::Between { expr, low, high, negated } => {
                 let value = self.bind(expr)?;
                 (compare::between(value, self.bind(low)?, self.bind(high)?, session)?, negated)
@@ -116,7 +124,35 @@ impl Binder<'_> {
             }
             _ => return self.test(expr).map(Typed::boolean),
         };
-        Ok(if *negated { Typed::boolean(!predicate.expr) } else { predicate })
+        if *negated { compare::not(predicate.expr, session) } else { Ok(predicate) }
+    }
+
+    fn in_list(&mut self, value: &Sql, list: &[Sql]) -> Result<Typed> {
+        let rows = list.iter().map(|item| match item {
+            Sql::Tuple(fields) => Some(fields),
+            _ => None,
+        });
+        let (Sql::Tuple(fields), Some(rows)) = (value, rows.collect::<Option<Vec<_>>>()) else {
+            return compare::in_list(self.bind(value)?, self.all(list)?, self.session);
+        };
+        let fields = self.all(fields)?;
+        let tests = rows.into_iter().map(|row| {
+            let fields = fields.iter().map(Typed::repeat).collect::<Result<_>>()?;
+            compare::rows_equal(fields, self.all(row)?, self.session)
+        });
+        tests.collect::<Result<_>>().map(compare::any)
+    }
+
+    /// The start and the end of an operand of OVERLAPS.
+    fn period(&mut self, expr: &Sql) -> Result<[Typed; 2]> {
+        let fields = if let Sql::Tuple(fields) = expr { self.all(fields)? } else { Vec::new() };
+        let [start, end] = <[Typed; 2]>::try_from(fields).map_err(|_| {
+            Error::invalid("OVERLAPS needs (start, end) or (start, interval) on each side")
+        })?;
+        if matches!(end.ty, SqlType::IntervalMonths | SqlType::IntervalMillis) {
+            return Ok([start.repeat()?, call("+", vec![start, end], self.session)?]);
+        }
+        Ok([start, end])
     }
 
     fn test(&mut self, expr: &Sql) -> Result<Expr> {

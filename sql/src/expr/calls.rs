@@ -27,7 +27,7 @@ pub(crate) fn call(name: &str, args: Vec<Typed>, session: &Session) -> Result<Ty
         }
         "NOT" => {
             let [condition] = exactly(name, args)?;
-            Ok(Typed::boolean(!operand(condition)?))
+            compare::not(operand(condition)?, session)
         }
         BETWEEN_SYMMETRIC => {
             let [value, a, b] = exactly(name, args)?;

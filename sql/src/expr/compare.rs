@@ -1,15 +1,16 @@
-//! Comparisons, IN lists and BETWEEN.
+//! Comparisons, and the predicates that are made of them.
 
 use std::sync::Arc;
 
 use arrow::array::{ArrowPrimitiveType, AsArray, BooleanArray};
 use arrow::datatypes::{Float32Type, Float64Type};
-use datafusion_expr::{Expr, Operator, binary_expr};
+use datafusion_expr::{BinaryExpr, Expr, Operator, binary_expr};
 use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 use tidelink_table::cast::comparison_type;
 use tidelink_table::functions::{Call, Datum, Kernel, Session};
 
+use super::conditional::case;
 use super::{Typed, kernel};
 
 /// The comparison with this name.
@@ -74,13 +75,60 @@ pub(super) fn between(value: Typed, low: Typed, high: Typed, session: &Session) 
     Ok(Typed::boolean(above.expr.and(below.expr)))
 }
 
-/// Joins conditions with OR in a balanced tree, which stays shallow however long a list is.
-pub(super) fn any(mut conditions: Vec<Typed>) -> Typed {
+/// `(a, b) = (c, d)`, which unlike the equality of ROW values is unknown where a field is NULL.
+pub(super) fn rows_equal(left: Vec<Typed>, right: Vec<Typed>, session: &Session) -> Result<Typed> {
+    if left.len() != right.len() {
+        let (left, right) = (left.len(), right.len());
+        return Err(Error::invalid(format!("cannot compare rows of {left} and {right} fields")));
+    }
+    let tests = left.into_iter().zip(right).map(|(a, b)| compare(a, Operator::Eq, b, session));
+    Ok(joined(tests.collect::<Result<_>>()?, Operator::And))
+}
+
+/// Whether two periods share an instant. The ends of each may come in either order.
+pub(super) fn overlaps(left: [Typed; 2], right: [Typed; 2], session: &Session) -> Result<Typed> {
+    let in_order = |[a, b]: [Typed; 2]| {
+        let is_ordered = compare(a.repeat()?, Operator::LtEq, b.repeat()?, session)?.expr;
+        let start = case("OVERLAPS", vec![(is_ordered.clone(), a.clone())], b.clone(), session)?;
+        Result::<_>::Ok((start, case("OVERLAPS", vec![(is_ordered, b)], a, session)?))
+    };
+    let ((left_start, left_end), (right_start, right_end)) = (in_order(left)?, in_order(right)?);
+    let tests = vec![
+        compare(left_end, Operator::GtEq, right_start, session)?,
+        compare(right_end, Operator::GtEq, left_start, session)?,
+    ];
+    Ok(joined(tests, Operator::And))
+}
+
+/// NOT, which Flink moves into comparisons: `NOT x > 1` is `x <= 1`, and so is false for NaN too.
+pub(super) fn not(condition: Expr, session: &Session) -> Result<Typed> {
+    if let Some((name, [ty, _], [left, right])) = kernel::as_call(&condition)
+        && let Some(opposite) = operator(name).and_then(|op| op.negate())
+    {
+        let operand = |expr: &Expr| Typed { expr: expr.clone(), ty: ty.clone() };
+        return compare(operand(left), opposite, operand(right), session);
+    }
+    Ok(Typed::boolean(match condition {
+        Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
+            let dual = if op == Operator::And { Operator::Or } else { Operator::And };
+            binary_expr(not(*left, session)?.expr, dual, not(*right, session)?.expr)
+        }
+        other => !other,
+    }))
+}
+
+pub(super) fn any(conditions: Vec<Typed>) -> Typed {
+    joined(conditions, Operator::Or)
+}
+
+/// Joins conditions with AND or OR in a balanced tree, which stays shallow however many there are.
+fn joined(mut conditions: Vec<Typed>, op: Operator) -> Typed {
     if conditions.len() < 2 {
-        return conditions.pop().unwrap_or_else(|| Typed::literal(false, SqlType::Boolean));
+        let neutral = Typed::literal(op == Operator::And, SqlType::Boolean);
+        return conditions.pop().unwrap_or(neutral);
     }
     let right = conditions.split_off(conditions.len() / 2);
-    Typed::boolean(any(conditions).expr.or(any(right).expr))
+    Typed::boolean(binary_expr(joined(conditions, op).expr, op, joined(right, op).expr))
 }
 
 /// The type in which `value` is compared with each of `others`.

@@ -25,6 +25,13 @@ pub(super) fn apply(name: String, call: Call, args: Vec<Expr>, session: &Session
     Typed::folded(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(function), args)), ty)
 }
 
+/// The name, the parameters and the arguments of what [`apply`] made.
+pub(super) fn as_call(expr: &Expr) -> Option<(&str, &[SqlType], &[Expr])> {
+    let Expr::ScalarFunction(ScalarFunction { func, args }) = expr else { return None };
+    let function = func.inner().downcast_ref::<KernelFunction>()?;
+    Some((&function.name, &function.call.params, args))
+}
+
 struct KernelFunction {
     name: String,
     call: Call,

@@ -7,6 +7,7 @@ use arrow::util::display::{ArrayFormatter, FormatOptions};
 use datafusion_common::DFSchema;
 use datafusion_expr::simplify::SimplifyContext;
 use datafusion_optimizer::simplify_expressions::ExprSimplifier;
+use proptest::test_runner::{Config, TestRng, TestRunner};
 use sqlparser::ast::{Ident, SelectItem};
 use tidelink_runtime::{Error, ErrorKind, Result};
 use tidelink_table::functions::Session;
@@ -40,8 +41,9 @@ fn input() -> Input {
 fn bound(text: &str) -> Result<Typed> {
     let statement = parse_script(&format!("SELECT {text}"))?.remove(0).statement;
     let Statement::Query(query) = statement else { panic!("not a query") };
-    let SelectItem::UnnamedExpr(expr) = &query.body.as_select().unwrap().projection[0] else {
-        panic!("not a bare expression")
+    let item = query.body.as_select().map(|select| &select.projection[0]);
+    let Some(SelectItem::UnnamedExpr(expr)) = item else {
+        return Err(Error::invalid("not a bare expression"));
     };
     bind(expr, &mut input(), &Session { zone: chrono_tz::UTC })
 }
@@ -111,6 +113,8 @@ fn logic_has_three_values() {
         ("a NOT IN (b, 6.0)", "false true null"),
         ("a BETWEEN SYMMETRIC 7 AND b", "true true null"),
         ("a IS DISTINCT FROM NULL", "true true false"),
+        ("(a, b) = ROW(a, 3)", "false false null"),
+        ("(a, b) NOT IN ((6, 2), (5, 3))", "false true null"),
         ("a > 1.5", "true false null"),
         ("NULL = NULL", "null null null"),
         ("CASE a WHEN 1, 2 THEN 'low' WHEN 6 THEN 'six' END", "six low null"),
@@ -119,10 +123,19 @@ fn logic_has_three_values() {
 }
 
 #[test]
+fn periods_overlap_if_they_touch() {
+    let backwards = "(DATE '2024-01-03', DATE '2024-01-01')";
+    let day = "(DATE '2024-01-01' + INTERVAL b DAY, INTERVAL '1' DAY)";
+    assert_eq!(values(&format!("{backwards} OVERLAPS {day}")).unwrap(), "true true false");
+}
+
+#[test]
 fn floats_compare_as_in_java() {
     check(&[
         ("d > 1", "false false true"),
         ("0 <= d", "false true true"),
+        ("d NOT BETWEEN 1 AND 5", "false true false"),
+        ("NOT (d > 1 AND b >= 0)", "false true false"),
         ("d IN (0, 1)", "false true false"),
         ("d = d * 1", "false true true"),
         ("d <> d * 1", "true false false"),
@@ -165,4 +178,22 @@ fn errors_name_the_place_and_the_cause() {
 fn repeated_operands_do_not_grow_without_bound() {
     let nested = format!("{}a{}", "NULLIF(".repeat(30), ", b)".repeat(30));
     assert_eq!(bound(&nested).unwrap_err().message(), "the expression is too complex");
+}
+
+#[test]
+fn no_soup_of_tokens_panics() {
+    const WORDS: &str = "a b d s 1 -1 2.5 1e3 'x' '1' x'0' NULL TRUE ( ( ) ) , , [ ] . + - * / % || = < \
+        AND OR NOT IS IN BETWEEN LIKE CASE WHEN THEN ELSE END CAST( AS INT STRING ROW ARRAY MAP \
+        COALESCE( IF( NULLIF( INTERVAL DAY TO SECOND DATE VALUES TABLE FROM /*+ */";
+    let words: Vec<_> = WORDS.split_whitespace().collect();
+    let config = Config { cases: 3000, failure_persistence: None, ..Config::default() };
+    let random = TestRng::deterministic_rng(config.rng_algorithm);
+    let soups = proptest::collection::vec(proptest::sample::select(words), 1..8);
+    let outcome = TestRunner::new_with_rng(config, random).run(&soups, |words| {
+        if let Err(error) = values(&words.join(" ")) {
+            assert_ne!(error.kind(), ErrorKind::Internal, "{error}");
+        }
+        Ok(())
+    });
+    outcome.unwrap();
 }

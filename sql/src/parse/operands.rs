@@ -4,11 +4,14 @@ use sqlparser::ast::helpers::attached_token::AttachedToken;
 use sqlparser::ast::{self, CastKind, DateTimeField, Expr, UnaryOperator, Value};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Span, Token};
-use tidelink_runtime::Result;
+use tidelink_runtime::{Error, Result};
 
-use super::keywords::{bare_word, is_name};
+use super::keywords::{bare_word, is_name, is_one_of};
 use super::reader::Reader;
 use super::{calls, operators, types, windows};
+
+/// The words that make `(a - b) DAY` an interval, and would otherwise pass for an alias.
+const DIFFERENCE_UNITS: &str = "YEAR MONTH DAY HOUR MINUTE SECOND";
 
 pub(super) fn operand(reader: &mut Reader) -> Result<Expr> {
     match reader.peek(0) {
@@ -23,10 +26,20 @@ pub(super) fn operand(reader: &mut Reader) -> Result<Expr> {
             query @ Expr::Subquery(_) if reader.at("PARTITION BY") => {
                 windows::partitioned(reader, query)
             }
+            group if is_difference(&group) && is_one_of(reader.peek(0), DIFFERENCE_UNITS) => {
+                Err(Error::unsupported("a difference of times with a unit")
+                    .with_hint("use TIMESTAMPDIFF")
+                    .at(reader.place()))
+            }
             group => Ok(group),
         },
         _ => Err(reader.expected("an expression")),
     }
+}
+
+fn is_difference(group: &Expr) -> bool {
+    matches!(group, Expr::Nested(inner)
+        if matches!(**inner, Expr::BinaryOp { op: ast::BinaryOperator::Minus, .. }))
 }
 
 fn prefixed(reader: &mut Reader, op: UnaryOperator, precedence: u8) -> Result<Expr> {
@@ -78,6 +91,10 @@ fn word(reader: &mut Reader) -> Result<Expr> {
             let data_type = types::data_type(&types::read(reader)?.0);
             let value = string(reader)?;
             Expr::TypedString(ast::TypedString { data_type, value, uses_odbc_syntax: false })
+        }
+        ("ROW", Token::LParen) => {
+            reader.next();
+            Expr::Tuple(reader.parenthesized(|reader| reader.list(Reader::expr))?)
         }
         ("ARRAY" | "MAP" | "MULTISET", Token::LBracket) => {
             let name = reader.word()?;

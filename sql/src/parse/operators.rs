@@ -1,6 +1,6 @@
 //! Infix and postfix operators, with Flink's precedence.
 
-use sqlparser::ast::{Expr, Ident};
+use sqlparser::ast::{BinaryOperator, Expr, Ident, UnaryOperator};
 use sqlparser::tokenizer::Token;
 use tidelink_runtime::Result;
 
@@ -46,7 +46,10 @@ pub(super) fn predicate(reader: &mut Reader, left: &Expr) -> Result<Option<Expr>
     }
     let expr = Box::new(left.clone());
     let negated = reader.eat("NOT");
-    reader.refuse("", &["OVERLAPS"])?;
+    if reader.eat("OVERLAPS") {
+        let (op, right) = (BinaryOperator::Overlaps, reader.expr_above(MEMBERSHIP)?);
+        return Ok(Some(not_if(negated, Expr::BinaryOp { left: expr, op, right })));
+    }
     Ok(Some(match reader.expect_any(&["IN", "BETWEEN", "LIKE", "SIMILAR TO"])? {
         "IN" => reader.parenthesized(|reader| {
             Ok(if reader.at_query() {
@@ -103,6 +106,6 @@ fn test(reader: &mut Reader, expr: Box<Expr>) -> Result<Expr> {
 }
 
 fn not_if(negated: bool, expr: Expr) -> Expr {
-    let op = sqlparser::ast::UnaryOperator::Not;
+    let op = UnaryOperator::Not;
     if negated { Expr::UnaryOp { op, expr: Box::new(expr) } } else { expr }
 }

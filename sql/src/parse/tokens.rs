@@ -176,7 +176,9 @@ fn check_depth(tokens: &[TokenWithSpan]) -> Result<()> {
                 (level.operators, level.group) = (0, 0);
             }
             _ if is_one_of(token, "UNION INTERSECT EXCEPT JOIN") => level.relations += 1,
-            _ if is_one_of(token, "AND OR NOT IS IN LIKE SIMILAR END") => level.operators += 1,
+            _ if is_one_of(token, "AND OR NOT IS IN BETWEEN LIKE SIMILAR OVERLAPS END") => {
+                level.operators += 1
+            }
             Token::Word(_) | Token::Number(..) | Token::SingleQuotedString(_) => {}
             _ => level.operators += 1,
         }
