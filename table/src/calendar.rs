@@ -125,6 +125,11 @@ impl Moment {
     }
 
     #[inline]
+    pub fn millis(self) -> i64 {
+        self.seconds.wrapping_mul(1_000).wrapping_add((self.nanos / 1_000_000).into())
+    }
+
+    #[inline]
     pub fn days(self) -> i64 {
         self.seconds.div_euclid(SECONDS_PER_DAY)
     }
@@ -145,9 +150,9 @@ impl Moment {
     }
 
     /// The same day of a later month, or that month's last day.
-    pub fn plus_months(self, months: i32) -> Self {
+    pub fn plus_months(self, months: i64) -> Self {
         let (year, month, day) = civil_from_days(self.days());
-        let months = year * 12 + i64::from(month - 1) + i64::from(months);
+        let months = year * 12 + i64::from(month - 1) + months;
         let (year, month) = (months.div_euclid(12), months.rem_euclid(12) as u32 + 1);
         let days = first_of_month(year, month) + i64::from(day.min(days_in_month(year, month))) - 1;
         self.plus_seconds((days - self.days()) * SECONDS_PER_DAY)
@@ -160,11 +165,21 @@ impl Moment {
     }
 
     /// When clocks in `zone` first show this reading. One that they skip moves forward by the gap.
+    #[inline]
     pub fn to_instant(self, zone: Tz) -> Self {
+        if zone == Tz::UTC { self } else { self.resolve(zone, false) }
+    }
+
+    /// As [`Self::to_instant`], but when they last show it, as Java's older classes have it.
+    pub fn to_last_instant(self, zone: Tz) -> Self {
+        self.resolve(zone, true)
+    }
+
+    fn resolve(self, zone: Tz, last: bool) -> Self {
         let before = offset_at(zone, self.seconds.saturating_sub(SECONDS_PER_DAY));
         let after = offset_at(zone, self.seconds.saturating_add(SECONDS_PER_DAY));
         let holds = |offset| offset_at(zone, self.seconds.saturating_sub(offset)) == offset;
-        let changed = before != after && !holds(before) && holds(after);
+        let changed = before != after && holds(after) && (last || !holds(before));
         self.plus_seconds(-if changed { after } else { before })
     }
 }

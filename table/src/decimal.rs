@@ -2,6 +2,7 @@
 
 use arrow::datatypes::i256;
 
+use crate::text::{parse_decimal, put};
 use crate::{MAX_PRECISION, SqlType};
 
 const POWERS_OF_TEN: [i128; 39] = {
@@ -63,6 +64,31 @@ pub(crate) fn rescale(value: i128, from: u8, precision: u8, scale: u8) -> Option
         None => divide_rounding(value, pow10(from - scale)),
     };
     fitting(value, precision)
+}
+
+/// The double nearest to `digits` at this scale.
+pub(crate) fn to_double(digits: i128, scale: i32) -> f64 {
+    // Both operands are exact, so the quotient is rounded only once.
+    if digits.unsigned_abs() < 1 << 53 && (0..=22).contains(&scale) {
+        return digits as i64 as f64 / pow10(scale as u8) as f64;
+    }
+    let (mut mantissa, mut exponent) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let (mut text, mut len) = ([0; 56], 0);
+    for part in [mantissa.format(digits), "e", exponent.format(-scale)] {
+        text[len..len + part.len()].copy_from_slice(part.as_bytes());
+        len += part.len();
+    }
+    lexical_core::parse(&text[..len]).unwrap_or(f64::NAN)
+}
+
+/// The fewest digits that identify a finite double, and their scale, as `BigDecimal.valueOf` has them.
+pub(crate) fn shortest_digits(value: impl Into<f64>, scratch: &mut String) -> Option<(i128, i32)> {
+    scratch.clear();
+    put!(scratch, "{:e}", value.into());
+    let (mantissa, exponent) = scratch.split_once('e')?;
+    let decimals = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len() as u8);
+    let digits = parse_decimal(mantissa.as_bytes(), MAX_PRECISION, decimals).ok()?;
+    Some((digits, i32::from(decimals) - exponent.parse::<i32>().ok()?))
 }
 
 /// The precision and scale with which an integer or a `DECIMAL` enters decimal arithmetic.

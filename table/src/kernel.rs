@@ -327,10 +327,10 @@ impl<'a> Rows<'a> {
         };
         let mut views = Vec::with_capacity(self.len);
         let nulls = self.build(view_of_part, |view| views.push(view.unwrap_or_default()))?;
-        let buffers = array.data_buffers().to_vec();
+        let buffers = array.data_buffers().clone();
         // SAFETY: each view holds a `str` inline, or points at one inside a value of `array`, as
         // `part_view` asserts. The buffers are those of `array`.
-        Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers.into(), nulls) }))
+        Ok(Arc::new(unsafe { StringViewArray::new_unchecked(views.into(), buffers, nulls) }))
     }
 }
 

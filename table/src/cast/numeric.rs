@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arrow::datatypes::ArrowNativeType;
+
 use crate::SqlType::{self, *};
 use crate::decimal::{self, fitting, pow10, rescale};
 use crate::kernel::{Kernel, Mode, Rows, kernel, native_values, with_float, with_integer};
@@ -63,12 +65,9 @@ pub(super) fn cast(from: &SqlType, to: &SqlType) -> Option<Arc<dyn Kernel>> {
         (_, Decimal(..)) if from.is_integer() => {
             with_integer!(from, A => exact_to_decimal::<A>(from, to)?)
         }
-        (_, Boolean) if from.is_integer() => {
-            with_integer!(from, A => kernel(Mode::Strict, to, |rows: &Rows| {
-                let values = rows.numbers::<A>(0);
-                rows.to_booleans(|row| Ok(Some(values.at(row) != 0)))
-            }))
-        }
+        (Decimal(..), Boolean) => to_boolean::<i128>(),
+        (Float | Double, Boolean) => with_float!(from, A => to_boolean::<A>()),
+        (_, Boolean) if from.is_integer() => with_integer!(from, A => to_boolean::<A>()),
         (Boolean, &Decimal(precision, scale)) => from_boolean(to, rescale(1, 0, precision, scale)),
         (Boolean, Float | Double) => with_float!(to, B => from_boolean::<B>(to, Some(1.0))),
         (Boolean, _) if to.is_integer() => with_integer!(to, B => from_boolean::<B>(to, Some(1))),
@@ -76,10 +75,14 @@ pub(super) fn cast(from: &SqlType, to: &SqlType) -> Option<Arc<dyn Kernel>> {
     })
 }
 
-fn from_boolean<T: arrow::datatypes::ArrowNativeType>(
-    to: &SqlType,
-    one: Option<T>,
-) -> Arc<dyn Kernel> {
+fn to_boolean<T: ArrowNativeType>() -> Arc<dyn Kernel> {
+    kernel(Mode::Strict, &Boolean, |rows: &Rows| {
+        let values = rows.numbers::<T>(0);
+        rows.to_booleans(|row| Ok(Some(values.at(row) != T::default())))
+    })
+}
+
+fn from_boolean<T: ArrowNativeType>(to: &SqlType, one: Option<T>) -> Arc<dyn Kernel> {
     kernel(Mode::Strict, to, move |rows: &Rows| {
         let values = rows.booleans(0);
         rows.to_numbers(|row| Ok(if values(row) { one } else { Some(T::default()) }))
@@ -88,7 +91,7 @@ fn from_boolean<T: arrow::datatypes::ArrowNativeType>(
 
 fn exact_to_decimal<A>(from: &SqlType, to: &SqlType) -> Option<Arc<dyn Kernel>>
 where
-    A: arrow::datatypes::ArrowNativeType + Into<i128>,
+    A: ArrowNativeType + Into<i128>,
 {
     let ((from_precision, from_scale), (precision, scale)) =
         (decimal::shape(from)?, decimal::shape(to)?);
@@ -106,16 +109,10 @@ where
 
 /// Flink divides a decimal of up to 18 digits as a double, and rounds a wider one correctly.
 fn decimal_to_double(value: i128, precision: u8, scale: u8) -> f64 {
-    if precision <= 18 || (value.unsigned_abs() < 1 << 53 && scale <= 22) {
-        return value as i64 as f64 / pow10(scale) as f64;
+    match precision {
+        ..=18 => value as i64 as f64 / pow10(scale) as f64,
+        _ => decimal::to_double(value, scale.into()),
     }
-    let (mut digits, mut exponent) = (itoa::Buffer::new(), itoa::Buffer::new());
-    let (mut text, mut len) = ([0; 48], 0);
-    for part in [digits.format(value), "e-", exponent.format(scale)] {
-        text[len..len + part.len()].copy_from_slice(part.as_bytes());
-        len += part.len();
-    }
-    lexical_core::parse(&text[..len]).unwrap_or(f64::NAN)
 }
 
 /// Rounds the shortest digits that identify the double, as `BigDecimal.valueOf` does.

@@ -9,7 +9,7 @@ use crate::kernel::{Kernel, Mode, Rows, kernel, with_float, with_integer};
 use crate::session::Session;
 use crate::text::number::{java_trim, parse_integer};
 use crate::text::temporal::{parse_date, parse_time, parse_timestamp};
-use crate::text::{DecimalError, cast_writer, parse_decimal, parse_float};
+use crate::text::{cast_writer, parse_decimal, parse_float};
 
 /// The first `count` characters of `text`.
 #[inline]
@@ -103,14 +103,8 @@ pub(super) fn from_text(
             parsing!(to_numbers, |text| T::try_from(i128::from(parse_integer(text)?)).ok())
         }),
         Float | Double => with_float!(to, T => parsing!(to_numbers, parse_float::<T>)),
-        Decimal(precision, scale) => kernel(Mode::Strict, to, move |rows: &Rows| {
-            let parse =
-                |text: &str| match parse_decimal(java_trim(text).as_bytes(), precision, scale) {
-                    Err(DecimalError::Malformed) => None,
-                    value => Some(value.ok()),
-                };
-            let texts = rows.texts(0);
-            rows.to_numbers(|row| Ok(target.parse(texts(row), parse)?.flatten()))
+        Decimal(precision, scale) => parsing!(to_numbers, |text| {
+            parse_decimal(java_trim(text).as_bytes(), precision, scale).ok()
         }),
         Date | Time(_) | Timestamp(_) | TimestampLtz(_) => {
             let parse: fn(&str) -> _ = match to {

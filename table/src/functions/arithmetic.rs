@@ -5,7 +5,7 @@ use arrow::datatypes::ArrowNativeTypeOp;
 use tidelink_runtime::{Error, Result};
 
 use super::binding::{Binding, Function, function};
-use super::{Call, decimal_arithmetic, time_arithmetic};
+use super::{Call, decimal_arithmetic, time};
 use crate::SqlType::{self, *};
 use crate::decimal;
 use crate::kernel::{Rows, with_float, with_integer};
@@ -58,7 +58,7 @@ fn bind(mut b: Binding, operator: Operator) -> Result<Call> {
     }
     if is_interval(left) != is_interval(right) {
         let sign = if operator == Operator::Add { 1 } else { -1 };
-        return time_arithmetic::shift(b, usize::from(is_interval(left)), sign);
+        return time::shift(b, usize::from(is_interval(left)), sign);
     }
     let common = b.common([left, right])?;
     if let (Decimal(..), Some(left), Some(right)) =

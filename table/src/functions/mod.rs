@@ -5,9 +5,17 @@
 
 mod arithmetic;
 mod binding;
+mod collections;
+mod conditionals;
 mod decimal_arithmetic;
+mod math;
+mod pattern;
+mod random;
+mod regexp;
+mod rounding;
 mod signature;
-mod time_arithmetic;
+mod strings;
+mod time;
 
 use std::sync::Arc;
 
@@ -20,7 +28,26 @@ pub use crate::kernel::{Datum, Kernel};
 pub use crate::session::Session;
 
 /// The registry, under the headings of the manual.
-const FAMILIES: &[(&str, &[Function])] = &[("Arithmetic", arithmetic::FUNCTIONS)];
+const FAMILIES: &[(&str, &[&[Function]])] = &[
+    ("Arithmetic", &[arithmetic::FUNCTIONS, rounding::FUNCTIONS]),
+    ("Mathematics", &[math::FUNCTIONS, random::FUNCTIONS]),
+    ("Conditions", &[conditionals::FUNCTIONS]),
+    ("Text", &[strings::search::FUNCTIONS, strings::parts::FUNCTIONS, strings::build::FUNCTIONS]),
+    ("Patterns", &[regexp::FUNCTIONS]),
+    ("Encodings", &[strings::encodings::FUNCTIONS, strings::url::FUNCTIONS]),
+    ("Hashes", &[strings::hashes::FUNCTIONS]),
+    (
+        "Time",
+        &[
+            time::clock::FUNCTIONS,
+            time::fields::FUNCTIONS,
+            time::arithmetic::FUNCTIONS,
+            time::conversion::FUNCTIONS,
+        ],
+    ),
+    ("Arrays", &[collections::arrays::FUNCTIONS]),
+    ("Maps and rows", &[collections::maps::FUNCTIONS, collections::rows::FUNCTIONS]),
+];
 
 /// What is known of an argument when a query is planned.
 #[derive(Clone, Debug)]
@@ -45,7 +72,7 @@ pub struct Call {
 }
 
 fn functions() -> impl Iterator<Item = &'static Function> {
-    FAMILIES.iter().flat_map(|(_, functions)| *functions)
+    FAMILIES.iter().flat_map(|(_, tables)| tables.iter().copied().flatten())
 }
 
 /// The names of all functions and operators, in upper case.

@@ -9,8 +9,12 @@ macro_rules! put {
 }
 pub(crate) use put;
 
+pub(crate) mod java_hash;
 pub(crate) mod number;
 pub(crate) mod temporal;
+
+use std::cell::RefCell;
+use std::ops::Range;
 
 use arrow::array::{Array, AsArray};
 use arrow::datatypes::ArrowNativeType;
@@ -118,7 +122,9 @@ fn value_writer<'a>(column: &'a dyn Array, ty: &SqlType, form: Form) -> Writer<'
         SqlType::Array(ref element) => {
             let column = column.as_list::<i32>();
             let element = writer(column.values(), element, form);
-            entries_writer(["[", "]"], column.value_offsets(), element)
+            Box::new(move |row, out| {
+                write_list(["[", "]"], entries(column.value_offsets(), row), out, &element);
+            })
         }
         SqlType::Map(ref key, ref value) => map_writer(column, key, value, form),
         SqlType::Multiset(ref element) => map_writer(column, element, &SqlType::Int, form),
@@ -156,19 +162,27 @@ fn timestamp_writer<'a>(
 
 fn map_writer<'a>(column: &'a dyn Array, key: &SqlType, value: &SqlType, form: Form) -> Writer<'a> {
     let column = column.as_map();
+    // The print sink shows a Java `HashMap`.
+    let hash = java_hash::java_hasher(column.keys(), key).filter(|_| form == Form::Print);
     let (key, value) = (writer(column.keys(), key, form), writer(column.values(), value, form));
-    let entry = move |index, out: &mut String| {
-        key(index, out);
-        out.push('=');
-        value(index, out);
-    };
-    entries_writer(["{", "}"], column.value_offsets(), Box::new(entry))
+    let order = RefCell::new(Vec::new());
+    Box::new(move |row, out| {
+        let (entries, mut order) = (entries(column.value_offsets(), row), order.borrow_mut());
+        let len = entries.len();
+        let bucket = |index| hash.as_ref().map(|hash| java_hash::bucket(hash(index), len));
+        order.extend(entries.map(|index| (bucket(index), index)));
+        order.sort_unstable();
+        write_list(["{", "}"], order.drain(..), out, |(_, index), out| {
+            key(index, out);
+            out.push('=');
+            value(index, out);
+        });
+    })
 }
 
-fn entries_writer<'a>(brackets: [&'a str; 2], offsets: &'a [i32], entry: Writer<'a>) -> Writer<'a> {
-    Box::new(move |row, out| {
-        write_list(brackets, offsets[row] as usize..offsets[row + 1] as usize, out, &entry);
-    })
+/// The indices of the elements in a row of an array or a map.
+pub(crate) fn entries(offsets: &[i32], row: usize) -> Range<usize> {
+    offsets[row] as usize..offsets[row + 1] as usize
 }
 
 fn write_list<T>(

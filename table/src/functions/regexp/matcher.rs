@@ -1,0 +1,174 @@
+//! A compiled Java regular expression, on the fastest engine that can match it.
+
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex::{CaptureLocations, Regex};
+use tidelink_runtime::{ErrorKind, Result};
+
+use super::backtrack::{Program, Search};
+use super::syntax::parse;
+
+/// An expression and the groups of its last match. Clones share what was compiled.
+#[derive(Clone)]
+pub(in crate::functions) struct Matcher {
+    engine: Engine,
+    groups: usize,
+}
+
+#[derive(Clone)]
+enum Engine {
+    Automaton(Arc<Regex>, CaptureLocations),
+    Backtracking(Arc<Program>, Search),
+}
+
+impl Matcher {
+    /// Compiles `pattern`, or gives `None` if Java would refuse it.
+    pub fn new(pattern: &str) -> Result<Option<Self>> {
+        let (node, groups) = match parse(pattern) {
+            Err(error) if error.kind() == ErrorKind::Invalid => return Ok(None),
+            parsed => parsed?,
+        };
+        let mut syntax = String::new();
+        let engine = match write!(syntax, "{node}") {
+            Ok(()) => super::automaton(&syntax).map(|regex| {
+                let locations = regex.capture_locations();
+                Engine::Automaton(regex.into(), locations)
+            }),
+            Err(_) => Program::new(&node, groups)
+                .map(|it| Engine::Backtracking(it.into(), Search::default())),
+        };
+        Ok(Some(Self {
+            engine: engine.map_err(|error| error.context(format_args!("'{pattern}'")))?,
+            groups,
+        }))
+    }
+
+    /// Whether the expression has a group of this number. The whole match is group 0.
+    pub fn has_group(&self, group: usize) -> bool {
+        group <= self.groups
+    }
+
+    pub fn is_match(&mut self, text: &str) -> Result<bool> {
+        match &mut self.engine {
+            Engine::Automaton(regex, _) => Ok(regex.is_match(text)),
+            Engine::Backtracking(program, search) => search.find(program, text, 0),
+        }
+    }
+
+    /// The first match at or after `from`, and the text of `group` in it.
+    pub fn find<'t>(
+        &mut self,
+        text: &'t str,
+        from: usize,
+        group: usize,
+    ) -> Result<Option<(Range<usize>, Option<&'t str>)>> {
+        let (whole, part) = match &mut self.engine {
+            // Finding groups takes a second, slower pass.
+            Engine::Automaton(regex, _) if group == 0 => {
+                return Ok(regex
+                    .find_at(text, from)
+                    .map(|found| (found.range(), Some(found.as_str()))));
+            }
+            Engine::Automaton(regex, locations) => {
+                let found = regex.captures_read_at(locations, text, from);
+                (found.map(|found| (found.start(), found.end())), locations.get(group))
+            }
+            Engine::Backtracking(program, search) => {
+                search.find(program, text, from)?;
+                (search.group(program, 0), search.group(program, group))
+            }
+        };
+        Ok(whole
+            .map(|(start, end)| (start..end, part.and_then(|(start, end)| text.get(start..end)))))
+    }
+
+    /// Calls `f` as [`Self::find`] answers for each match. An empty one may directly follow another.
+    pub fn for_each<'t>(
+        &mut self,
+        text: &'t str,
+        group: usize,
+        mut f: impl FnMut(Range<usize>, Option<&'t str>),
+    ) -> Result<()> {
+        let mut from = 0;
+        while from <= text.len()
+            && let Some((found, part)) = self.find(text, from, group)?
+        {
+            from = found.end;
+            if found.is_empty() {
+                from += text[from..].chars().next().map_or(1, char::len_utf8);
+            }
+            f(found, part);
+        }
+        Ok(())
+    }
+
+    /// Calls `f` with each part of `text` between matches, as Java's `split` without a limit finds them.
+    pub fn split<'t>(&mut self, text: &'t str, mut f: impl FnMut(&'t str)) -> Result<()> {
+        let mut start = 0;
+        self.for_each(text, 0, |found, _| {
+            if found.end > 0 {
+                f(&text[start..found.start]);
+                start = found.end;
+            }
+        })?;
+        f(&text[start..]);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(pattern: &str, text: &str, group: usize) -> Vec<(Range<usize>, Option<String>)> {
+        let (mut matcher, mut all) = (Matcher::new(pattern).unwrap().unwrap(), Vec::new());
+        matcher
+            .for_each(text, group, |found, part| all.push((found, part.map(String::from))))
+            .unwrap();
+        all
+    }
+
+    #[test]
+    fn the_engines_agree() {
+        let atoms =
+            ["a", "é", ".", "[^a]", "(a|ab)", "(b+)", r"\w", "(?i:B)", r"(?:\b.)", "(?:b$)"];
+        let repeats = ["", "", "*", "+", "?", "*?", "{2}", "{1,2}?"];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..60 {
+            let mut piece =
+                || [random.choice(atoms).unwrap(), random.choice(repeats).unwrap()].concat();
+            let pattern = [piece(), piece(), piece()].concat();
+            let text: String =
+                (0..30).map(|_| random.choice(['a', 'b', 'é', ' ']).unwrap()).collect();
+            let backtracking = format!("(?=){pattern}");
+            assert_eq!(
+                matches(&pattern, &text, 1),
+                matches(&backtracking, &text, 1),
+                "{pattern} on {text}"
+            );
+        }
+    }
+
+    #[test]
+    fn javas_own_syntax_is_understood() {
+        let cases = [
+            (r"(?<=/)\d+", "7/12 /3", "12 3"),
+            (r"(?<!a|bc)x\d", "ax1 bcx2 cx3", "x3"),
+            (r"\w+(?=!)", "hi you!", "you"),
+            (r"(?<c>\w)\k<c>\1", "aab ccc", "ccc"),
+            (r"a++a|b(?>c*)", "aaa bcc", "bcc"),
+            (r"\Q.+\E+[\w-.&&[^b]]", ".++b .+-", ".+-"),
+            (r"\p{Alpha}\d", "é1 a٣ z9", "z9"),
+        ];
+        for (pattern, text, expected) in cases {
+            let found: Vec<_> =
+                matches(pattern, text, 0).into_iter().filter_map(|found| found.1).collect();
+            assert_eq!(found.join(" "), expected, "{pattern}");
+        }
+        for pattern in ["(", "a)", "[a", "*", "a{2,1}", r"\y", r"\"] {
+            assert!(Matcher::new(pattern).unwrap().is_none(), "{pattern}");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Moving dates, times and timestamps, and the distances between them.
+
+use arrow::array::ArrayRef;
+use chrono_tz::Tz;
+use tidelink_runtime::{Error, Result};
+
+use super::{Unit, weekday};
+use crate::SqlType::{self, *};
+use crate::calendar::{
+    MILLIS_PER_DAY, Moment, Readings, civil_from_days, first_of_month, out_of_range,
+    ticks_per_second,
+};
+use crate::functions::Call;
+use crate::functions::binding::{Binding, Function, function};
+use crate::kernel::Rows;
+
+pub(in crate::functions) const FUNCTIONS: &[Function] = &[
+    function(
+        "TIMESTAMPADD",
+        "keyword, bigint, temporal",
+        "Adds so many of a unit, from `MILLISECOND` to `YEAR`.",
+        timestamp_add,
+    ),
+    function(
+        "TIMESTAMPDIFF",
+        "keyword, temporal, temporal",
+        "The whole units from the first time to the second.",
+        timestamp_diff,
+    ),
+];
+
+/// Adds `sign` times an interval to the argument `point`.
+pub(in crate::functions) fn shift(b: Binding, point: usize, sign: i64) -> Result<Call> {
+    let interval = 1 - point;
+    if b.params[interval] == IntervalMonths {
+        return add_months(b, point, interval, sign as i32);
+    }
+    add_millis(b, point, interval, sign)
+}
+
+/// Adds `step` months for each one of the `i32` argument `count`.
+fn add_months(b: Binding, point: usize, count: usize, step: i32) -> Result<Call> {
+    let ty = b.ty(point);
+    b.strict(ty.clone(), move |rows| {
+        // Flink moves an instant in UTC, whatever the session's zone.
+        let (points, counts) =
+            (Readings::new(rows, point, &ty, Tz::UTC), rows.numbers::<i32>(count));
+        rows.to_temporal(&ty, Tz::UTC, |row| {
+            Ok(Some(points.at(row).plus_months(counts.at(row).wrapping_mul(step).into())))
+        })
+    })
+}
+
+/// Adds `step` milliseconds for each one of the `i64` argument `count`.
+fn add_millis(b: Binding, point: usize, count: usize, step: i64) -> Result<Call> {
+    let ty = b.ty(point);
+    if let Timestamp(precision) | TimestampLtz(precision) = ty {
+        let step = step * (ticks_per_second(precision) / 1_000);
+        return b.strict(ty, move |rows| add_ticks(rows, point, count, step, precision));
+    }
+    let is_date = ty == Date;
+    b.strict(ty, move |rows| {
+        let (points, counts) = (rows.numbers::<i32>(point), rows.numbers::<i64>(count));
+        rows.to_numbers(|row| {
+            let (point, millis) = (i64::from(points.at(row)), counts.at(row).wrapping_mul(step));
+            Ok(Some(if is_date {
+                point + millis / MILLIS_PER_DAY
+            } else {
+                (point + millis % MILLIS_PER_DAY).rem_euclid(MILLIS_PER_DAY)
+            } as i32))
+        })
+    })
+}
+
+fn add_ticks(
+    rows: &Rows,
+    point: usize,
+    count: usize,
+    step: i64,
+    precision: u8,
+) -> Result<ArrayRef> {
+    // Milliseconds wrap in Flink too. The finer units must not wrap earlier than it does.
+    if precision <= 3 && (point, count) == (0, 1) {
+        return rows.zip(|point: i64, count: i64| point.wrapping_add(count.wrapping_mul(step)));
+    }
+    let (points, counts) = (rows.numbers::<i64>(point), rows.numbers::<i64>(count));
+    rows.to_numbers(|row| {
+        let moved = i128::from(points.at(row)) + i128::from(counts.at(row)) * i128::from(step);
+        i64::try_from(moved).map(Some).map_err(|_| out_of_range(precision))
+    })
+}
+
+fn timestamp_add(mut b: Binding) -> Result<Call> {
+    match Unit::of(&b, 0)? {
+        Unit::Months(step) => {
+            b.params[1] = Int;
+            add_months(b, 2, 1, step)
+        }
+        Unit::Millis(step) => {
+            if b.params[2] == Date && step < MILLIS_PER_DAY {
+                b.params[2] = Timestamp(6);
+            }
+            add_millis(b, 2, 1, step)
+        }
+    }
+}
+
+fn timestamp_diff(b: Binding) -> Result<Call> {
+    let (unit, types) = (Unit::of(&b, 0)?, [b.ty(1), b.ty(2)]);
+    let kind = |ty: &SqlType| (matches!(ty, TimestampLtz(_)), matches!(ty, Time(_)));
+    if kind(&types[0]) != kind(&types[1]) {
+        let [from, to] = types;
+        return Err(Error::invalid(format_args!("TIMESTAMPDIFF cannot mix {from} and {to}")));
+    }
+    b.strict(Int, move |rows| {
+        let [from, to] = [0, 1].map(|side| Readings::new(rows, side + 1, &types[side], Tz::UTC));
+        rows.to_numbers(|row| {
+            let (from, to) = (from.at(row), to.at(row));
+            Ok(Some(match unit {
+                Unit::Months(step) => (months_between(from, to) / i64::from(step)) as i32,
+                // Flink drops the fraction of a second first, even to count milliseconds.
+                Unit::Millis(step) => {
+                    (to.millis().wrapping_sub(from.millis()) / 1000 * 1000 / step) as i32
+                }
+            }))
+        })
+    })
+}
+
+/// The months since the year 0.
+fn month_number(at: Moment) -> i64 {
+    let (year, month, _) = civil_from_days(at.days());
+    year * 12 + i64::from(month) - 1
+}
+
+/// The whole months between the dates, less one if they end at an earlier time of day.
+fn months_between(from: Moment, to: Moment) -> i64 {
+    let (first, last) = (from.min(to), from.max(to));
+    let months = month_number(last) - month_number(first);
+    let whole = months - i64::from(first.plus_months(months).days() > last.days());
+    let months = if from <= to { whole } else { -whole };
+    let lands_on_the_day = from.plus_months(months).days() == to.days();
+    months - i64::from(lands_on_the_day && to.milli_of_day() < from.milli_of_day())
+}
+
+/// `FLOOR` or `CEIL` of a temporal value.
+pub(in crate::functions) fn round_to_unit(b: Binding, up: bool) -> Result<Call> {
+    let (unit, ty, zone) = (Unit::of(&b, 1)?, b.ty(0), b.session.zone);
+    // In Flink a date is never its own ceiling to the day.
+    let past_midnight = i64::from(ty == Date && unit == Unit::Millis(MILLIS_PER_DAY));
+    b.strict(ty.clone(), move |rows| {
+        let readings = Readings::new(rows, 0, &ty, zone);
+        rows.to_temporal(&ty, zone, |row| {
+            Ok(Some(round(readings.at(row).plus_seconds(past_midnight), unit, up)))
+        })
+    })
+}
+
+/// Units above a day ignore the time of day, also when rounding up.
+fn round(at: Moment, unit: Unit, up: bool) -> Moment {
+    let days = at.days();
+    match unit {
+        Unit::WEEK if up => Moment::from_days(days + 6 - weekday(days + 6)),
+        Unit::WEEK => Moment::from_days(days - weekday(days)),
+        Unit::Millis(step) => {
+            let millis = at.millis().wrapping_add(if up { step - 1 } else { 0 });
+            Moment::from_millis(millis.wrapping_sub(millis.rem_euclid(step)))
+        }
+        Unit::Months(step) => {
+            // Centuries and millennia start with their year 1.
+            let (step, origin) = (i64::from(step), if step >= 1_200 { 12 } else { 0 });
+            let month = month_number(if up { Moment::from_days(days - 1) } else { at });
+            let month = month - (month - origin).rem_euclid(step) + if up { step } else { 0 };
+            Moment::from_days(first_of_month(month.div_euclid(12), month.rem_euclid(12) as u32 + 1))
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Java's hash codes, which decide the order in which Flink prints a map.
+
+use arrow::array::{Array, AsArray};
+
+use crate::SqlType::{self, *};
+use crate::kernel::{native_values, with_integer};
+
+/// Gives the hash code of the value in a row.
+type Hasher<'a> = Box<dyn Fn(usize) -> i32 + 'a>;
+
+/// Java's `hashCode` for a column of text, integers, doubles or booleans.
+pub(crate) fn java_hasher<'a>(column: &'a dyn Array, ty: &SqlType) -> Option<Hasher<'a>> {
+    Some(match ty {
+        Char(_) | VarChar(_) => {
+            let texts = column.as_string_view();
+            let step = |hash: i32, unit| hash.wrapping_mul(31).wrapping_add(i32::from(unit));
+            Box::new(move |row| texts.value(row).encode_utf16().fold(0, step))
+        }
+        TinyInt | SmallInt | Int => with_integer!(ty, T => {
+            let values = native_values::<T>(column);
+            Box::new(move |row| i128::from(values[row]) as i32)
+        }),
+        BigInt | Double => {
+            let bits = native_values::<u64>(column);
+            Box::new(move |row| (bits[row] ^ bits[row] >> 32) as i32)
+        }
+        Boolean => Box::new(|row| if column.as_boolean().value(row) { 1231 } else { 1237 }),
+        _ => return None,
+    })
+}
+
+/// The bucket of a hash code in a `HashMap` that has grown to `len` entries.
+pub(super) fn bucket(hash: i32, len: usize) -> usize {
+    let (hash, buckets) = (hash as u32, (len * 4).div_ceil(3).next_power_of_two().max(16));
+    (hash ^ hash >> 16) as usize % buckets
+}
