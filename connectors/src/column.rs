@@ -21,6 +21,16 @@ use tidelink_table::{Changes, SqlType, take_columns};
 /// The longest text that a view holds itself.
 const INLINE: usize = 12;
 
+/// For each length up to that, the bits of so many bytes.
+const INLINE_MASKS: [u128; INLINE + 1] = {
+    let (mut masks, mut length) = ([0; INLINE + 1], 0);
+    while length <= INLINE {
+        masks[length] = (1 << (8 * length)) - 1;
+        length += 1;
+    }
+    masks
+};
+
 /// The numbers of the two buffers that views point into.
 const INPUT: u32 = 0;
 const COPIED: u32 = 1;
@@ -88,7 +98,7 @@ impl ColumnBuilder {
             Some(&head) => {
                 // Both forms are computed, because a branch on the length is hard to predict.
                 let head = u128::from_le_bytes(head);
-                let inline = head & ((1 << (8 * length.min(INLINE))) - 1);
+                let inline = head & INLINE_MASKS[length.min(INLINE)];
                 let pointer = u128::from(head as u32) | (start as u128) << 64;
                 std::hint::select_unpredictable(length <= INLINE, inline, pointer) << 32
                     | length as u128

@@ -25,6 +25,10 @@ const GUESSED_OVERHANG: usize = 256 << 10;
 /// The longest range, which keeps offsets within 32 bits.
 const MAX_RANGE: u64 = 1 << 30;
 
+/// Reads begin at a multiple of this. Some processors copy several times slower if the places in the
+/// file and in the buffer are aligned differently.
+const ALIGNMENT: u64 = 64;
+
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct FileReader {
@@ -69,7 +73,8 @@ impl FileReader {
             None => self.file.insert(OpenFile::new(&split.name)?),
         };
         // The byte before a guessed range tells whether a line begins right at its start.
-        let base = range.start - u64::from(is_guess);
+        let first = range.start - u64::from(is_guess);
+        let (base, skipped) = (first - first % ALIGNMENT, (first % ALIGNMENT) as usize);
         let limit = (range.end - base) as usize;
         let most = if is_guess { GUESSED_OVERHANG } else { MAX_RECORD };
         let mut overhang = self.overhang;
@@ -77,20 +82,16 @@ impl FileReader {
             let end = split.length.min(range.end + overhang as u64);
             let (bytes, is_last) = (file.bytes(base..end)?, end == split.length);
             let start = if is_guess {
-                self.format.next_line(&bytes).or(is_last.then_some(bytes.len()))
-            } else if base == 0 {
+                let line = self.format.next_line(&bytes[skipped..]);
+                line.map(|line| skipped + line).or(is_last.then_some(bytes.len()))
+            } else if range.start == 0 {
                 Some(text_start(&split.name, &bytes)?)
             } else {
-                Some(0)
+                Some(skipped)
             };
             let decoded = start.map_or(Err(Stop::Incomplete(0)), |start| {
                 let starts = start..limit.max(start);
-                self.decoder.decode(Input {
-                    bytes,
-                    starts,
-                    is_first: base == 0 && !is_guess,
-                    is_last,
-                })
+                self.decoder.decode(Input { bytes, starts, is_first: range.start == 0, is_last })
             });
             if is_guess
                 && let Some(start) = start

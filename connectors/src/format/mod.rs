@@ -71,3 +71,7 @@ pub(crate) fn from_options(
             .at(options.place("format"))),
     }
 }
+
+fn is_utf8(bytes: &[u8]) -> bool {
+    simdutf8::basic::from_utf8(bytes).is_ok()
+}

@@ -100,7 +100,7 @@ impl Standard {
 }
 
 /// Reads the timestamps of one column.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct TimestampReader {
     pub(super) standard: Standard,
     /// Whether a `Z` must follow.

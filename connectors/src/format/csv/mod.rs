@@ -4,6 +4,7 @@
 //! by column, so that every inner loop handles a single type. Columns that the query does not read are
 //! neither converted nor checked.
 
+mod convert;
 mod dialect;
 mod hints;
 mod record;
@@ -12,14 +13,12 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use std::ops::Range;
-
 use tidelink_runtime::{Error, Options, Result};
-use tidelink_table::{Changes, Column, SqlType, TableShape};
+use tidelink_table::{Changes, Column, TableShape};
 
+use self::convert::Reader;
 use self::dialect::Dialect;
-use self::split::{Block, Field, is_utf8};
-use super::scalar::{Scalar, Spelling};
+use self::split::Block;
 use super::{Decoder, Format, Input, Stop};
 use crate::column::ColumnBuilder;
 
@@ -145,129 +144,4 @@ impl CsvDecoder {
             input.is_first && next_line(&input.bytes[input.starts.start..bad.start]).is_none();
         Err(Stop::Bad(bad.start, hints::bad_value(csv, column, &input.bytes[bad], in_first_line)))
     }
-}
-
-/// Converts the fields of one column.
-#[derive(Clone)]
-enum Reader {
-    Scalar(Scalar),
-    Array(Scalar),
-    Row(Vec<Scalar>),
-}
-
-impl Reader {
-    fn new(ty: &SqlType) -> Option<Self> {
-        let scalar = |ty| Scalar::new(ty, Spelling::Csv);
-        match ty {
-            SqlType::Array(element) => scalar(element).map(Self::Array),
-            SqlType::Row(fields) => {
-                fields.iter().map(|(_, ty)| scalar(ty)).collect::<Option<_>>().map(Self::Row)
-            }
-            _ => scalar(ty).map(Self::Scalar),
-        }
-    }
-
-    fn has_text(&self) -> bool {
-        match self {
-            Self::Scalar(scalar) | Self::Array(scalar) => matches!(scalar, Scalar::Text),
-            Self::Row(scalars) => scalars.iter().any(|scalar| matches!(scalar, Scalar::Text)),
-        }
-    }
-
-    /// Adds the values of `fields` to `out`, or tells where the first bad one is.
-    fn push_all(
-        &mut self,
-        dialect: &Dialect,
-        input: &[u8],
-        fields: &[Field],
-        known_utf8: bool,
-        out: &mut ColumnBuilder,
-    ) -> Result<(), Range<usize>> {
-        let unchecked = !known_utf8 && self.has_text();
-        match self {
-            Self::Scalar(scalar) if !unchecked => {
-                push_each(dialect, fields, out, |range, out| scalar.push(input, range, out))
-            }
-            _ => push_each(dialect, fields, out, |range, out| {
-                (!unchecked || is_utf8(&input[range.clone()])).then_some(())?;
-                self.push(dialect, input, range, out)
-            }),
-        }
-    }
-
-    fn push(
-        &mut self,
-        dialect: &Dialect,
-        input: &[u8],
-        range: Range<usize>,
-        out: &mut ColumnBuilder,
-    ) -> Option<()> {
-        let mut parts = elements(dialect, input, range.clone());
-        let push_part =
-            |scalar: &mut Scalar, part: Option<Range<usize>>, out: &mut ColumnBuilder| {
-                match part.filter(|part| !dialect.is_null(&input[part.clone()])) {
-                    Some(part) if scalar.push(input, part.clone(), out).is_some() => {}
-                    Some(_) if !dialect.ignore_errors => return None,
-                    _ => out.push_null(),
-                }
-                Some(())
-            };
-        match self {
-            Self::Scalar(scalar) => return scalar.push(input, range, out),
-            Self::Array(scalar) => {
-                parts.try_for_each(|part| push_part(scalar, Some(part), &mut out.children[0]))?;
-            }
-            Self::Row(_) if range.is_empty() => {
-                out.push_null();
-                return Some(());
-            }
-            Self::Row(scalars) => {
-                if !dialect.ignore_errors
-                    && elements(dialect, input, range).count() != scalars.len()
-                {
-                    return None;
-                }
-                for (scalar, child) in scalars.iter_mut().zip(&mut out.children) {
-                    push_part(scalar, parts.next(), child)?;
-                }
-            }
-        }
-        out.push_nested();
-        Some(())
-    }
-}
-
-#[inline(always)]
-fn push_each(
-    dialect: &Dialect,
-    fields: &[Field],
-    out: &mut ColumnBuilder,
-    mut push: impl FnMut(Range<usize>, &mut ColumnBuilder) -> Option<()>,
-) -> Result<(), Range<usize>> {
-    for field in fields {
-        match field.range() {
-            Some(range) if push(range.clone(), out).is_some() => {}
-            Some(range) if !dialect.ignore_errors => return Err(range),
-            _ => out.push_null(),
-        }
-    }
-    Ok(())
-}
-
-/// The elements of the array or row in `field`. An empty field has none.
-fn elements<'a>(
-    dialect: &'a Dialect,
-    input: &'a [u8],
-    field: Range<usize>,
-) -> impl Iterator<Item = Range<usize>> + 'a {
-    let delimiter = dialect.element_delimiter.as_bytes();
-    let mut next = (!field.is_empty()).then_some(field.start);
-    std::iter::from_fn(move || {
-        let start = next?;
-        let length =
-            input[start..field.end].windows(delimiter.len()).position(|at| at == delimiter);
-        next = length.map(|length| start + length + delimiter.len());
-        let element = start..length.map_or(field.end, |length| start + length);
-        Some(if dialect.trim_spaces { super::numbers::trimmed(input, element) } else { element })
-    })
 }

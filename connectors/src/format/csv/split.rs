@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
+use super::convert::Reader;
 use super::record::{Cursor, Fault, RawField, unescape};
 use super::scan::{SPARE_ENDS, Scan, scan};
 use super::{Csv, hints};
 use crate::format::numbers::{trim, trimmed};
-use crate::format::{Input, Stop};
+use crate::format::{Input, Stop, is_utf8};
 
 /// About how many bytes are cut at once. A block and its fields should fit the first-level cache.
 const BLOCK: usize = 16 << 10;
@@ -66,7 +67,10 @@ impl Block {
             None => self.cut_bytewise(csv, input, limit),
         };
         if csv.dialect.has_nulls() {
-            for field in self.columns.iter_mut().flatten() {
+            // In an array or a row the literal stands for a part.
+            let columns = self.columns.iter_mut().zip(&csv.readers);
+            let scalars = columns.filter(|(_, reader)| matches!(reader, Reader::Scalar(_)));
+            for field in scalars.flat_map(|(fields, _)| fields) {
                 if field.range().is_some_and(|range| csv.dialect.is_null(&input.bytes[range])) {
                     *field = Field::NULL;
                 }
@@ -174,10 +178,6 @@ impl Block {
         }
         Ok(())
     }
-}
-
-pub(super) fn is_utf8(bytes: &[u8]) -> bool {
-    simdutf8::basic::from_utf8(bytes).is_ok()
 }
 
 /// Whether a record has neither too few fields nor too many.

@@ -53,6 +53,7 @@ fn reads_arrays_and_rows() {
         csv(&types).with("csv.array-element-delimiter", "::").rows("a;b::c,1,2::d"),
         ["[a;b, c], [1], +I[2, d]"]
     );
+    assert_eq!(csv(&types[..2]).with("csv.null-literal", "NA").rows("NA,"), ["[null], []"]);
     assert_mentions(&csv(&types).error("a,1,2"), &["column 3", "'2' as ROW<"]);
     assert_mentions(&csv(&[map(STRING, Int)]).error(""), &["cannot hold column `a`"]);
 }
@@ -93,9 +94,10 @@ fn counts_fields_as_flink_does() {
 #[test]
 fn ignoring_errors_nulls_values_and_drops_broken_rows() {
     assert_eq!(
-        lenient(&[Int, STRING]).rows(b"id,name\n1\n2,a,b\n\"3\"x,c\n\n4,\xff\n5,\"open\n6,d\n"),
-        ["null, name", "1, null", "null, null", "4, null"]
+        lenient(&[Int, STRING]).rows(b"id,name\n1\n2,a,b\n\"3\"x,c\n\n4,\n5,\"open\n6,d\n"),
+        ["null, name", "1, null", "null, null", "4, "]
     );
+    assert_mentions(&lenient(&[STRING]).error(b"a\n\xff"), &["line 2", "not valid UTF-8"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use self::values::{Fault, ObjectReader, Rules};
 use super::explain::{self, excerpt};
 use super::scalar::Spelling;
 use super::temporal::Standard;
-use super::{Decoder, Format, Input, Stop};
+use super::{Decoder, Format, Input, Stop, is_utf8};
 use crate::column::ColumnBuilder;
 
 #[derive(Clone)]
@@ -108,7 +108,7 @@ impl Decoder for Json {
                 }
             };
         }
-        let is_utf8 = |bytes: &[u8]| simdutf8::basic::from_utf8(bytes).is_ok();
+
         let all_utf8 = is_utf8(&bytes[starts.start..end]);
 
         let mut columns: Vec<_> = self.types.iter().map(ColumnBuilder::new).collect();

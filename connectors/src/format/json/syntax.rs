@@ -75,9 +75,12 @@ impl Cursor<'_> {
     /// Steps over `byte` if it comes next.
     #[inline(always)]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.at += usize::from(found);
-        found
+        // Rust 1.95 optimises `at += usize::from(found)` away if the caller branches on `found`.
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     #[inline(always)]
@@ -230,6 +233,7 @@ impl Cursor<'_> {
                     tidelink_table::text::write_float(value, &mut printed);
                     out.extend_from_slice(printed.as_bytes());
                 }
+                _ if text == b"-0" => out.push(b'0'),
                 _ => out.extend_from_slice(text),
             }
         }
