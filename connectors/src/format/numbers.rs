@@ -6,11 +6,15 @@ use std::str::FromStr;
 use tidelink_table::text::parse_float;
 
 /// The digit `0` in each byte.
-pub(super) const ZEROS: u64 = 0x3030_3030_3030_3030;
+const ZEROS: u64 = 0x3030_3030_3030_3030;
 
 /// Drops what Java's `trim` drops: spaces and control characters.
+#[inline(always)]
 pub(super) fn trim(text: &[u8]) -> &[u8] {
-    &text[trimmed(text, 0..text.len())]
+    match text {
+        [b'!'..=255, .., b'!'..=255] => text,
+        _ => &text[trimmed(text, 0..text.len())],
+    }
 }
 
 /// Narrows `range` as [`trim`] would.

@@ -9,7 +9,10 @@ pub(super) fn find_any<const N: usize>(text: &[u8], wanted: [u8; N]) -> usize {
             return index * 16 + at;
         }
     }
-    groups.len() * 16 + rest.iter().take_while(|byte| !wanted.contains(byte)).count()
+    match text.last_chunk() {
+        Some(last) => text.len() - 16 + find_in_group(last, wanted).unwrap_or(16),
+        None => rest.iter().take_while(|byte| !wanted.contains(byte)).count(),
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

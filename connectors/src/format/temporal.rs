@@ -6,7 +6,7 @@
 use arrow::datatypes::TimeUnit;
 use tidelink_table::text::days_from_civil;
 
-use super::numbers::{ZEROS, non_digits};
+use super::numbers::non_digits;
 
 const SECONDS_PER_DAY: i64 = 86_400;
 
@@ -64,39 +64,48 @@ impl Standard {
 
     /// Reads a time of day as seconds and nanoseconds.
     #[inline(always)]
-    fn clock(self, text: &[u8]) -> Option<(i64, i64)> {
-        let (clock, fraction) = match (text.split_first_chunk(), text) {
-            (Some((&clock, fraction)), _) => (clock, fraction),
+    fn clock(self, text: &[u8]) -> Option<(i64, u32)> {
+        let (seconds, nanos) = match (text.split_first_chunk(), text) {
+            (Some((&clock, decimals)), _) => (seconds(clock)?, fraction(decimals)?),
             (None, &[a, b, c, d, e]) if self == Self::Iso => {
-                ([a, b, c, d, e, b':', b'0', b'0'], &[][..])
+                (seconds([a, b, c, d, e, b':', b'0', b'0'])?, 0)
             }
             _ => return None,
         };
-        const COLONS: u64 = 0x0000_ff00_00ff_0000;
-        const BLANK: u64 = ZEROS & !COLONS | u64::from_le_bytes([b':'; 8]) & COLONS;
-        let word = u64::from_le_bytes(clock) ^ BLANK;
-        if non_digits(word) != 0 || word & COLONS != 0 {
-            return None;
-        }
-        let [hour, _, _, minute, _, _, second, _] = (word * 10 + (word >> 8)).to_le_bytes();
-        let nanos = match *fraction {
-            [] | [b'.'] => 0,
-            [b'.', a, b, c] => digits(&[a, b, c], 3)? * 1_000_000,
-            [b'.', ref decimals @ ..] => {
-                digits(decimals, 9)? * 10_i64.pow(9 - decimals.len() as u32)
-            }
-            _ => return None,
-        };
-        let seconds = i64::from(hour) * 3600 + i64::from(minute) * 60 + i64::from(second);
-        let in_day = hour < 24 || (self == Self::Sql && (seconds, nanos) == (SECONDS_PER_DAY, 0));
-        (in_day && minute < 60 && second < 60).then_some((seconds, nanos))
+        let is_midnight = self == Self::Sql && (seconds, nanos) == (SECONDS_PER_DAY, 0);
+        (seconds < SECONDS_PER_DAY || is_midnight).then_some((seconds, nanos))
     }
 
     /// Reads a time of day as milliseconds.
     pub(super) fn time(self, text: &[u8]) -> Option<i64> {
         self.clock(text)
-            .map(|(seconds, nanos)| seconds % SECONDS_PER_DAY * 1000 + nanos / 1_000_000)
+            .map(|(seconds, nanos)| seconds % SECONDS_PER_DAY * 1000 + i64::from(nanos / 1_000_000))
     }
+}
+
+/// Reads `HH:mm:ss`, with any number of hours.
+#[inline(always)]
+fn seconds(clock: [u8; 8]) -> Option<i64> {
+    const COLONS: u64 = 0x0000_ff00_00ff_0000;
+    let word = u64::from_le_bytes(clock) ^ u64::from_le_bytes(*b"00:00:00");
+    if non_digits(word) | word & COLONS != 0 {
+        return None;
+    }
+    let [hour, _, _, minute, _, _, second, _] =
+        (word * 10 + (word >> 8)).to_le_bytes().map(i64::from);
+    (minute < 60 && second < 60).then_some(hour * 3600 + minute * 60 + second)
+}
+
+/// Reads what may follow the seconds, as nanoseconds.
+#[inline(always)]
+fn fraction(text: &[u8]) -> Option<u32> {
+    let nanos = match *text {
+        [b'.', a, b, c] => digits(&[a, b, c], 3)? * 1_000_000,
+        [] | [b'.'] => 0,
+        [b'.', ref decimals @ ..] => digits(decimals, 9)? * 10_i64.pow(9 - decimals.len() as u32),
+        _ => return None,
+    };
+    Some(nanos as u32)
 }
 
 /// Reads the timestamps of one column.
@@ -105,7 +114,7 @@ pub(super) struct TimestampReader {
     pub(super) standard: Standard,
     /// Whether a `Z` must follow.
     pub(super) zoned: bool,
-    pub(super) unit: TimeUnit,
+    unit: TimeUnit,
     /// The last date, which the next row nearly always shares, and its midnight in seconds.
     last_date: ([u8; 10], i64),
 }
@@ -128,10 +137,9 @@ impl TimestampReader {
             self.standard.clock(time.strip_prefix(&[self.standard.separator()])?)?;
         let seconds = self.last_date.1 + seconds;
         match self.unit {
-            TimeUnit::Second => Some(seconds),
-            TimeUnit::Millisecond => Some(seconds * 1000 + nanos / 1_000_000),
-            TimeUnit::Microsecond => Some(seconds * 1_000_000 + nanos / 1000),
-            TimeUnit::Nanosecond => seconds.checked_mul(1_000_000_000)?.checked_add(nanos),
+            TimeUnit::Microsecond => Some(seconds * 1_000_000 + i64::from(nanos / 1000)),
+            TimeUnit::Nanosecond => seconds.checked_mul(1_000_000_000)?.checked_add(nanos.into()),
+            _ => Some(seconds * 1000 + i64::from(nanos / 1_000_000)),
         }
     }
 }

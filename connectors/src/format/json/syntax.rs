@@ -59,6 +59,26 @@ pub(super) enum Text {
     Unescaped,
 }
 
+/// A short name as it is usually written, `"name":`, which one comparison recognises.
+#[derive(Clone, Copy)]
+pub(super) struct ShortKey {
+    bytes: u128,
+    mask: u128,
+    length: usize,
+}
+
+impl ShortKey {
+    pub(super) fn new(name: &str) -> Option<Self> {
+        let mut key = Vec::new();
+        write_string(name.as_bytes(), &mut key);
+        key.push(b':');
+        let mut bytes = [0; 16];
+        bytes.get_mut(..key.len())?.copy_from_slice(&key);
+        let mask = u128::MAX >> (128 - 8 * key.len());
+        Some(Self { bytes: u128::from_le_bytes(bytes), mask, length: key.len() })
+    }
+}
+
 impl Cursor<'_> {
     /// Skips white space, and gives the next byte or else a newline.
     #[inline(always)]
@@ -109,6 +129,19 @@ impl Cursor<'_> {
                     if closing == b'}' { Syntax::CommaOrBrace } else { Syntax::CommaOrBracket };
                 return if self.eat(closing) { Ok(()) } else { Err(expected.into()) };
             }
+        }
+    }
+
+    /// Steps over `key` if it is seen to come next.
+    #[inline(always)]
+    pub(super) fn eat_key(&mut self, key: ShortKey) -> bool {
+        self.peek();
+        match self.bytes[self.at..].first_chunk() {
+            Some(&next) if u128::from_le_bytes(next) & key.mask == key.bytes => {
+                self.at += key.length;
+                true
+            }
+            _ => false,
         }
     }
 

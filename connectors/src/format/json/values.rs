@@ -3,7 +3,7 @@
 use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 
-use super::syntax::{Cursor, Syntax, Text, has_fraction};
+use super::syntax::{Cursor, ShortKey, Syntax, Text, has_fraction};
 use crate::column::ColumnBuilder;
 use crate::format::explain::{self, excerpt};
 use crate::format::numbers;
@@ -168,6 +168,7 @@ pub(super) struct ObjectReader {
 #[derive(Clone)]
 struct Member {
     name: String,
+    key: Option<ShortKey>,
     /// Which builder takes the values, and their reader, unless they are not needed.
     target: Option<(usize, ValueReader)>,
 }
@@ -183,7 +184,7 @@ impl ObjectReader {
         let member = |(name, ty): (&str, Option<&SqlType>)| {
             let reader = ty.map(|ty| ValueReader::new(ty, rules, depth + 1)).transpose()?;
             let target = reader.and_then(|reader| Some((builders.next()?, reader)));
-            Ok(Member { name: name.to_owned(), target })
+            Ok(Member { name: name.to_owned(), key: ShortKey::new(name), target })
         };
         Ok(Self { members: declared.map(member).collect::<Result<_>>()?, rules, depth })
     }
@@ -197,8 +198,7 @@ impl ObjectReader {
     ) -> Result<(), Fault> {
         let (start, mut next, mut filled) = (cursor.at, 0, 0);
         cursor.items(b'}', |cursor| {
-            let key = cursor.key()?;
-            let found = self.find(cursor.text(&key), next);
+            let found = self.read_key(cursor, next)?;
             next = found.map_or(next, |index| index + 1);
             let Some((builder, reader)) =
                 found.and_then(|index| self.members[index].target.as_mut())
@@ -220,16 +220,17 @@ impl ObjectReader {
         Ok(())
     }
 
-    /// Looks for a member from `expected` on, since most objects follow the declared order.
+    /// Reads a name and its colon, and finds the member. Most objects follow the declared order.
     #[inline(always)]
-    fn find(&self, key: &[u8], expected: usize) -> Option<usize> {
-        let is_key = |member: &Member| member.name.as_bytes() == key;
+    fn read_key(&self, cursor: &mut Cursor<'_>, expected: usize) -> Result<Option<usize>, Syntax> {
         let (before, after) = self.members.split_at(expected);
-        after
-            .iter()
-            .position(is_key)
-            .map(|at| expected + at)
-            .or_else(|| before.iter().position(is_key))
+        if after.first().and_then(|member| member.key).is_some_and(|key| cursor.eat_key(key)) {
+            return Ok(Some(expected));
+        }
+        let key = cursor.key()?;
+        let is_key = |member: &Member| member.name.as_bytes() == cursor.text(&key);
+        let later = after.iter().position(is_key).map(|at| expected + at);
+        Ok(later.or_else(|| before.iter().position(is_key)))
     }
 
     fn fill_missing(
