@@ -1,6 +1,7 @@
 //! Turns lowered expressions into something that evaluates batches.
 
 use std::sync::Arc;
+use std::thread;
 
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{Field, Fields, Schema, SchemaRef};
@@ -14,11 +15,19 @@ use tidelink_table::Changes;
 
 use super::connective;
 
+/// Evaluation recurses. This many levels fit the stack of any thread, with room to spare.
+const SAFE_HEIGHT: usize = 100;
+
+/// A generous bound on the stack that one level takes, even in a debug build.
+const STACK_PER_LEVEL: usize = 32 << 10;
+
 /// Expressions over the columns of one input.
 #[derive(Clone, Debug)]
 pub(crate) struct Compiled {
     exprs: Vec<Arc<dyn PhysicalExpr>>,
     schema: SchemaRef,
+    /// How many levels the highest expression has.
+    height: usize,
 }
 
 /// Compiles `exprs` for batches whose columns are those of `input`, in order.
@@ -27,17 +36,37 @@ pub(crate) fn compile(exprs: &[Expr], input: &DFSchema) -> Result<Compiled> {
     let exprs = exprs.iter().map(|expr| {
         create_physical_expr(expr, input, &properties, &context).and_then(connective::make_lazy)
     });
+    let exprs: Vec<_> = exprs.collect::<Result<_, _>>().map_err(from_datafusion)?;
     // DataFusion may have inferred that a column has no NULL; a batch need not prove it.
     let nullable = |field: &Arc<Field>| field.as_ref().clone().with_nullable(true);
     Ok(Compiled {
-        exprs: exprs.collect::<Result<_, _>>().map_err(from_datafusion)?,
+        height: height(exprs.iter()),
+        exprs,
         schema: Arc::new(Schema::new(input.fields().iter().map(nullable).collect::<Fields>())),
     })
+}
+
+fn height<'a>(exprs: impl Iterator<Item = &'a Arc<dyn PhysicalExpr>>) -> usize {
+    exprs.map(|expr| 1 + height(expr.children().into_iter())).max().unwrap_or(0)
 }
 
 impl Compiled {
     /// One array for each expression.
     pub fn evaluate(&self, batch: &Changes) -> Result<Vec<ArrayRef>> {
+        if self.height <= SAFE_HEIGHT {
+            return self.evaluate_here(batch);
+        }
+        // Starting a thread costs little next to so many operators.
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(self.height * STACK_PER_LEVEL);
+            let helper = builder.spawn_scoped(scope, || self.evaluate_here(batch));
+            let helper =
+                helper.map_err(|e| Error::failed(format!("cannot start a thread: {e}")))?;
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn evaluate_here(&self, batch: &Changes) -> Result<Vec<ArrayRef>> {
         let rows = batch.len();
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         let columns = batch.columns().to_vec();

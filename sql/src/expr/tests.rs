@@ -181,6 +181,18 @@ fn repeated_operands_do_not_grow_without_bound() {
 }
 
 #[test]
+fn the_longest_chains_run_on_an_ordinary_stack() {
+    let Input(columns, batch) = input();
+    let plan = move || {
+        let Typed { expr, .. } = bound(&format!("b{}", " + b".repeat(3999)))?;
+        compile(&[expr], &DFSchema::try_from(arrow_schema(&columns)).unwrap())
+    };
+    let planner = std::thread::Builder::new().stack_size(256 << 20).spawn(plan).unwrap();
+    let sums = planner.join().unwrap().unwrap().evaluate(&batch).unwrap();
+    assert_eq!(sums[0].as_ref(), &Int32Array::from(vec![8000, 0, 12000]));
+}
+
+#[test]
 fn no_soup_of_tokens_panics() {
     const WORDS: &str = "a b d s 1 -1 2.5 1e3 'x' '1' x'0' NULL TRUE ( ( ) ) , , [ ] . + - * / % || = < \
         AND OR NOT IS IN BETWEEN LIKE CASE WHEN THEN ELSE END CAST( AS INT STRING ROW ARRAY MAP \

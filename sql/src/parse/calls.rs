@@ -4,6 +4,7 @@ use sqlparser::ast::{self, Expr, FunctionArg, FunctionArgExpr, FunctionArguments
 use sqlparser::tokenizer::Token;
 use tidelink_runtime::Result;
 
+use super::json;
 use super::operators::MEMBERSHIP;
 use super::reader::Reader;
 
@@ -13,6 +14,7 @@ pub(super) const NILADIC: &[&str] =
 
 /// Reads a call of the function `upper`, whose name comes next.
 pub(super) fn read(reader: &mut Reader, upper: &str) -> Result<Expr> {
+    reader.refuse("", &["JSON_ARRAYAGG", "JSON_OBJECTAGG"])?;
     let name = reader.word()?;
     let arguments: fn(&mut Reader) -> Result<Vec<Expr>> = match upper {
         "EXTRACT" => extract,
@@ -22,6 +24,11 @@ pub(super) fn read(reader: &mut Reader, upper: &str) -> Result<Expr> {
         "SUBSTRING" => substring,
         "OVERLAY" => overlay,
         "TRIM" => trim,
+        "JSON_EXISTS" => json::exists,
+        "JSON_VALUE" => json::value,
+        "JSON_QUERY" => json::query,
+        "JSON_OBJECT" => json::object,
+        "JSON_ARRAY" => json::array,
         _ => return reader.delegate(|parser| parser.parse_function(vec![name].into())),
     };
     Ok(call(name, reader.parenthesized(arguments)?))
@@ -69,7 +76,6 @@ fn unit(reader: &mut Reader) -> Result<Expr> {
     let Ident { value, span, .. } = reader.word().map_err(|_| reader.expected("a unit of time"))?;
     let unit = value.to_uppercase();
     let unit = unit.strip_prefix("SQL_TSI_").unwrap_or(&unit);
-    let unit = unit.strip_suffix('S').unwrap_or(unit);
     Ok(Expr::Value(Value::SingleQuotedString(unit.to_owned()).with_span(span)))
 }
 

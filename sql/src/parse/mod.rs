@@ -7,6 +7,7 @@ mod calls;
 mod ddl;
 mod dialect;
 mod hints;
+mod json;
 mod keywords;
 mod operands;
 mod operators;

@@ -5,6 +5,7 @@ use sqlparser::ast::{self, CastKind, DateTimeField, Expr, UnaryOperator, Value};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Span, Token};
 use tidelink_runtime::{Error, Result};
+use tidelink_table::SqlType;
 
 use super::keywords::{bare_word, is_name, is_one_of};
 use super::reader::Reader;
@@ -70,9 +71,8 @@ fn word(reader: &mut Reader) -> Result<Expr> {
         ("NULL", _) => Expr::Value(constant(reader, Value::Null)),
         ("TRUE" | "FALSE", _) => Expr::Value(constant(reader, Value::Boolean(word == "TRUE"))),
         ("UNKNOWN", _) => {
-            let expr = Box::new(Expr::Value(constant(reader, Value::Null)));
-            let data_type = types::data_type(&tidelink_table::SqlType::Boolean);
-            Expr::Cast { kind: CastKind::Cast, expr, data_type, format: None }
+            reader.next();
+            types::null_of(&SqlType::Boolean)
         }
         ("NOT", _) if !reader.at("NOT EXISTS") => {
             prefixed(reader, UnaryOperator::Not, operators::NOT)?

@@ -67,6 +67,19 @@ fn brings_queries_into_normal_form() {
             "SELECT EXTRACT(year FROM t), CEIL(t TO DAY)",
             "SELECT EXTRACT('YEAR', t), CEIL(t, 'DAY')",
         ),
+        ("SELECT JSON_EXISTS(j, p TRUE ON ERROR)", "SELECT JSON_EXISTS(j, p, 'TRUE')"),
+        (
+            "SELECT JSON_VALUE(j, p RETURNING INT DEFAULT 1 ON ERROR)",
+            "SELECT JSON_VALUE(j, p, CAST(NULL AS INT), 'NULL', NULL, 'DEFAULT', 1)",
+        ),
+        (
+            "SELECT JSON_QUERY(j, p WITH ARRAY WRAPPER EMPTY OBJECT ON EMPTY)",
+            "SELECT JSON_QUERY(j, p, CAST(NULL AS STRING), 'UNCONDITIONAL', 'EMPTY OBJECT', 'NULL')",
+        ),
+        (
+            "SELECT JSON_OBJECT(KEY 'a' VALUE JSON_ARRAY(), key: b ABSENT ON NULL)",
+            "SELECT JSON_OBJECT('ABSENT', 'a', 'JSON', JSON_ARRAY('ABSENT'), key, 'VALUE', b)",
+        ),
         ("SELECT POSITION('a' IN s FROM 2)", "SELECT POSITION('a', s, 2)"),
         ("SELECT INTERVAL -'10' SECONDS", "SELECT -INTERVAL '10' SECOND"),
         ("SELECT U&'\\0041', 'a'\n'b', MAP['k', 1]['k']", "SELECT 'A', 'ab', MAP('k', 1)['k']"),

@@ -19,6 +19,12 @@ pub(super) fn data_type(ty: &SqlType) -> ast::DataType {
     ast::DataType::Custom(vec![Ident::new(ty.to_string())].into(), Vec::new())
 }
 
+/// `CAST(NULL AS ty)`.
+pub(super) fn null_of(ty: &SqlType) -> Expr {
+    let expr = Box::new(Expr::value(Value::Null));
+    Expr::Cast { kind: ast::CastKind::Cast, expr, data_type: data_type(ty), format: None }
+}
+
 /// The type of a CAST or of a typed literal.
 pub(crate) fn sql_type(data_type: &ast::DataType) -> Result<SqlType> {
     let tokens = tokens::tokenize(&data_type.to_string(), Location::new(1, 1))?;
