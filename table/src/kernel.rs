@@ -86,7 +86,7 @@ impl Kernel for BodyKernel {
         let len = if constant { 1 } else { rows };
         let mut rows = Rows { args, len, nulls: None, returns: &self.returns };
         if self.mode != Mode::Lenient {
-            (0..args.len()).for_each(|arg| rows.skip_nulls_of(arg));
+            rows = (0..args.len()).fold(rows, |rows, arg| rows.strict_in(arg));
         }
         (self.body)(&rows).map(if constant { Datum::Scalar } else { Datum::Array })
     }
@@ -112,7 +112,6 @@ impl<T: ArrowNativeType> Numbers<T> {
 }
 
 /// The arguments of one evaluation, and the ways to build its result.
-#[derive(Clone)]
 pub(crate) struct Rows<'a> {
     args: &'a [Datum],
     len: usize,
@@ -143,14 +142,14 @@ impl<'a> Rows<'a> {
         self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
     }
 
-    /// Also skips the rows in which `arg` is NULL.
-    pub fn skip_nulls_of(&mut self, arg: usize) {
+    /// These rows, without those in which `arg` is NULL.
+    pub fn strict_in(&self, arg: usize) -> Self {
         let nulls = self.array(arg).logical_nulls().filter(|nulls| nulls.null_count() > 0);
         let nulls = match (nulls, &self.args[arg]) {
             (Some(_), Datum::Scalar(_)) => Some(NullBuffer::new_null(self.len)),
             (nulls, _) => nulls,
         };
-        self.nulls = NullBuffer::union(self.nulls.as_ref(), nulls.as_ref());
+        Self { nulls: NullBuffer::union(self.nulls.as_ref(), nulls.as_ref()), ..*self }
     }
 
     /// The values of `arg`, to be read at `row & self.mask(arg)`.

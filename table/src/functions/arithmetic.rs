@@ -32,7 +32,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "The quotient. That of integers is truncated. Only floats can be divided by zero.",
         |b| bind(b, Operator::Divide),
     ),
-    function("% MOD", "number, number", "The remainder, with the sign of the dividend.", |b| {
+    function("%, MOD", "number, number", "The remainder, with the sign of the dividend.", |b| {
         bind(b, Operator::Remainder)
     }),
 ];

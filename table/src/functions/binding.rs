@@ -1,16 +1,18 @@
 //! An entry of the registry, and what it is given to make a [`Call`].
 
+use std::sync::Arc;
+
 use arrow::array::{Array, ArrayRef, AsArray};
 use tidelink_runtime::{Error, Result};
 
-use super::{Argument, Call, Session};
+use super::{Argument, Call, Datum, Kernel, Session};
 use crate::SqlType;
-use crate::cast::common_type;
-use crate::kernel::{Mode, Rows, kernel, native_values, with_integer};
+use crate::cast::{cast, common_type};
+use crate::kernel::{Body, Mode, Rows, kernel, native_values, with_integer};
 
 /// A function or an operator.
 pub(super) struct Function {
-    /// Its name, then its other names, with spaces between.
+    /// Its names, with commas between.
     pub names: &'static str,
     /// The arguments that it accepts, in the notation of [`super::signature`].
     pub forms: &'static str,
@@ -67,7 +69,7 @@ impl<'a> Binding<'a> {
         self.call(Mode::Volatile, returns, body)
     }
 
-    fn call(self, mode: Mode, returns: SqlType, body: impl crate::kernel::Body) -> Result<Call> {
+    fn call(self, mode: Mode, returns: SqlType, body: impl Body) -> Result<Call> {
         let kernel = kernel(mode, &returns, body);
         Ok(Call { params: self.params, returns, kernel, volatile: mode == Mode::Volatile })
     }
@@ -101,6 +103,18 @@ impl<'a> Binding<'a> {
         })
     }
 
+    /// Which of `words` the keyword `arg` is, or the first if it is left out.
+    pub fn choice(&self, arg: usize, words: &[&'static str]) -> Result<&'static str> {
+        let given = if arg < self.args.len() { self.keyword(arg)? } else { words[0] };
+        words.iter().copied().find(|word| *word == given).ok_or_else(|| {
+            Error::invalid(format_args!(
+                "{} expects {}, not `{given}`",
+                self.name,
+                words.join(" or ")
+            ))
+        })
+    }
+
     /// The type that holds values of all of `types`.
     pub fn common<'t>(&self, types: impl IntoIterator<Item = &'t SqlType>) -> Result<SqlType> {
         types.into_iter().try_fold(SqlType::Null, |common, ty| {
@@ -116,5 +130,24 @@ impl<'a> Binding<'a> {
         let forms: Vec<_> = self.forms.split(" | ").map(|form| format!("({form})")).collect();
         Error::invalid(format_args!("cannot apply `{}` to ({})", self.name, types.join(", ")))
             .with_hint(format_args!("it takes {}", forms.join(" or ")))
+    }
+}
+
+impl Call {
+    /// This call, with its result cast to `returns`.
+    pub(super) fn cast_to(self, returns: SqlType, session: &Session) -> Result<Self> {
+        let Some(cast) = cast(&self.returns, &returns, false, session)? else {
+            return Ok(Self { returns, ..self });
+        };
+        Ok(Self { returns, kernel: Arc::new(Then(self.kernel, cast)), ..self })
+    }
+}
+
+/// Applies the second kernel to the result of the first.
+struct Then(Arc<dyn Kernel>, Arc<dyn Kernel>);
+
+impl Kernel for Then {
+    fn evaluate(&self, args: &[Datum], rows: usize) -> Result<Datum> {
+        self.1.evaluate(&[self.0.evaluate(args, rows)?], rows)
     }
 }

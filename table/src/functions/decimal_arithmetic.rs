@@ -36,12 +36,17 @@ pub(super) fn bind(
     let roomy = whole + exact_scale <= MAX_PRECISION;
     let plan = Plan { operator, s1, s2, precision, scale, roomy };
     let integers = [b.params[0].is_integer(), b.params[1].is_integer()];
+    let exact = SqlType::Decimal(precision, scale);
+    let whole_remainder = operator == Operator::Remainder && scale == 0;
+    let returns = if whole_remainder { b.ty(1) } else { exact.clone() };
+    let session = b.session;
     b.params.iter_mut().filter(|ty| ty.is_integer()).for_each(|ty| *ty = SqlType::BigInt);
-    b.strict(SqlType::Decimal(precision, scale), move |rows| match integers {
+    let call = b.strict(exact, move |rows| match integers {
         [true, _] => plan.evaluate::<i64, i128>(rows),
         [_, true] => plan.evaluate::<i128, i64>(rows),
         _ => plan.evaluate::<i128, i128>(rows),
-    })
+    });
+    call?.cast_to(returns, session)
 }
 
 struct Plan {

@@ -8,6 +8,8 @@ mod binding;
 mod collections;
 mod conditionals;
 mod decimal_arithmetic;
+mod json;
+mod manual;
 mod math;
 mod pattern;
 mod random;
@@ -15,6 +17,8 @@ mod regexp;
 mod rounding;
 mod signature;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod time;
 
 use std::sync::Arc;
@@ -23,6 +27,7 @@ use arrow::array::ArrayRef;
 use tidelink_runtime::{Error, Result};
 
 use self::binding::{Binding, Function};
+pub use self::manual::manual;
 use crate::SqlType;
 pub use crate::kernel::{Datum, Kernel};
 pub use crate::session::Session;
@@ -47,6 +52,7 @@ const FAMILIES: &[(&str, &[&[Function]])] = &[
     ),
     ("Arrays", &[collections::arrays::FUNCTIONS]),
     ("Maps and rows", &[collections::maps::FUNCTIONS, collections::rows::FUNCTIONS]),
+    ("JSON", &[json::query::FUNCTIONS, json::build::FUNCTIONS]),
 ];
 
 /// What is known of an argument when a query is planned.
@@ -77,13 +83,14 @@ fn functions() -> impl Iterator<Item = &'static Function> {
 
 /// The names of all functions and operators, in upper case.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    functions().flat_map(|function| function.names.split(' '))
+    functions().flat_map(|function| function.names.split(", "))
 }
 
 /// Binds the function called `name`, in any case, to its arguments.
 pub fn resolve(name: &str, args: &[Argument], session: &Session) -> Result<Call> {
     let upper = name.to_ascii_uppercase();
-    let function = functions().find(|function| function.names.split(' ').any(|name| name == upper));
+    let function =
+        functions().find(|function| function.names.split(", ").any(|name| name == upper));
     let function = function.ok_or_else(|| {
         let words = names().filter(|name| name.starts_with(char::is_alphabetic));
         Error::invalid(format_args!("unknown function `{name}`")).suggesting(name, words)

@@ -31,7 +31,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "Rounds down, to an integer or as `FLOOR(t TO unit)`. Weeks start on Sunday.",
         |b| to_whole(b, false),
     ),
-    function("CEIL CEILING", "number | temporal, keyword", "As `FLOOR`, but up.", |b| {
+    function("CEIL, CEILING", "number | temporal, keyword", "As `FLOOR`, but up.", |b| {
         to_whole(b, true)
     }),
     function("ROUND", "number, int?", "Rounds to so many decimals, half away from zero.", |b| {

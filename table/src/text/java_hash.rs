@@ -3,12 +3,13 @@
 use arrow::array::{Array, AsArray};
 
 use crate::SqlType::{self, *};
+use crate::calendar::civil_from_days;
 use crate::kernel::{native_values, with_integer};
 
 /// Gives the hash code of the value in a row.
 type Hasher<'a> = Box<dyn Fn(usize) -> i32 + 'a>;
 
-/// Java's `hashCode` for a column of text, integers, doubles or booleans.
+/// Java's `hashCode` for a column of text, integers, doubles, dates or booleans.
 pub(crate) fn java_hasher<'a>(column: &'a dyn Array, ty: &SqlType) -> Option<Hasher<'a>> {
     Some(match ty {
         Char(_) | VarChar(_) => {
@@ -23,6 +24,13 @@ pub(crate) fn java_hasher<'a>(column: &'a dyn Array, ty: &SqlType) -> Option<Has
         BigInt | Double => {
             let bits = native_values::<u64>(column);
             Box::new(move |row| (bits[row] ^ bits[row] >> 32) as i32)
+        }
+        Date => {
+            let days = native_values::<i32>(column);
+            Box::new(move |row| {
+                let (year, month, day) = civil_from_days(days[row].into());
+                (year & !0x7ff ^ ((year << 11) + i64::from(month << 6 | day))) as i32
+            })
         }
         Boolean => Box::new(|row| if column.as_boolean().value(row) { 1231 } else { 1237 }),
         _ => return None,

@@ -88,9 +88,11 @@ fn value_writer<'a>(column: &'a dyn Array, ty: &SqlType, form: Form) -> Writer<'
             with_integer!(ty, T => each::<T>(column, write_integer))
         }
         SqlType::Float | SqlType::Double => with_float!(ty, T => each::<T>(column, write_float)),
+        SqlType::Decimal(_, scale) if print => {
+            each(column, move |value, out| write_big_decimal(value, scale.into(), out))
+        }
         SqlType::Decimal(_, scale) => {
-            let write = if print { write_big_decimal } else { write_decimal };
-            each(column, move |value, out| write(value, scale, out))
+            each(column, move |value, out| write_decimal(value, scale, out))
         }
         SqlType::Char(_) | SqlType::VarChar(_) => {
             let column = column.as_string_view();

@@ -60,15 +60,13 @@ pub fn write_decimal(value: i128, scale: u8, out: &mut String) {
 }
 
 /// Appends a `DECIMAL` as `BigDecimal.toString` does: below 0.000001 it has an exponent.
-pub(crate) fn write_big_decimal(value: i128, scale: u8, out: &mut String) {
-    if scale > 6 {
-        let decimals = value.unsigned_abs().checked_ilog10().unwrap_or(0) as u8;
-        if scale > decimals + 6 {
-            write_decimal(value, decimals, out);
-            return put!(out, "E-{}", scale - decimals);
-        }
+pub(crate) fn write_big_decimal(value: i128, scale: i32, out: &mut String) {
+    let decimals = || value.unsigned_abs().checked_ilog10().unwrap_or(0) as i32;
+    if (0..=6).contains(&scale) || (7..=decimals() + 6).contains(&scale) {
+        return write_decimal(value, scale as u8, out);
     }
-    write_decimal(value, scale, out);
+    write_decimal(value, decimals() as u8, out);
+    put!(out, "E{:+}", decimals() - scale);
 }
 
 /// Why text is not a value of a `DECIMAL` type.

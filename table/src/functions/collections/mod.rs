@@ -126,13 +126,6 @@ impl Rows<'_> {
         }
         take(source, &indices, None).map_err(Error::internal)
     }
-
-    /// These rows, without those in which `arg` is NULL.
-    fn strict_in(&self, arg: usize) -> Self {
-        let mut rows = self.clone();
-        rows.skip_nulls_of(arg);
-        rows
-    }
 }
 
 fn text_array<S: AsRef<str>>(texts: impl IntoIterator<Item = Option<S>>) -> ArrayRef {

@@ -22,10 +22,10 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
         "Joins the others with the first between them, skipping NULLs.",
         concat_ws,
     ),
-    function("UPPER UPPERCASE", "text", "In upper case.", |b| {
+    function("UPPER, UPPERCASE", "text", "In upper case.", |b| {
         change_case(b, str::make_ascii_uppercase, str::to_uppercase)
     }),
-    function("LOWER LOWERCASE", "text", "In lower case.", |b| {
+    function("LOWER, LOWERCASE", "text", "In lower case.", |b| {
         change_case(b, str::make_ascii_lowercase, str::to_lowercase)
     }),
     function("INITCAP", "text", "Capitalises each run of ASCII letters and digits.", |b| {
@@ -63,7 +63,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
         replace,
     ),
     function(
-        "TRANSLATE TRANSLATE3",
+        "TRANSLATE, TRANSLATE3",
         "text, text, text",
         "Replaces each character found in the second by its counterpart in the third, if any.",
         translate,
@@ -100,7 +100,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
 ];
 
 /// The call that appends a new text for each text of the first argument.
-pub(super) fn rewrite(
+pub(in crate::functions) fn rewrite(
     b: Binding,
     returns: SqlType,
     write: impl Fn(&str, &mut String) + Send + Sync + 'static,

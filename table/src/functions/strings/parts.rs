@@ -10,7 +10,7 @@ use crate::functions::binding::{Binding, Function, function};
 
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     function(
-        "SUBSTRING SUBSTR",
+        "SUBSTRING, SUBSTR",
         "text, int, int?",
         "The part from a position, of a length. A negative position counts from the end.",
         |b| {
@@ -32,7 +32,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
         |b| match b.args.len() {
             1 => trim(b, 0, 1, [true, true]),
             _ => {
-                let side = b.keyword(0)?;
+                let side = b.choice(0, &["BOTH", "LEADING", "TRAILING"])?;
                 trim(b, 2, 1, [side != "TRAILING", side != "LEADING"])
             }
         },

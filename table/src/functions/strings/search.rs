@@ -8,14 +8,14 @@ use crate::functions::Call;
 use crate::functions::binding::{Binding, Function, function};
 
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
-    function("CHAR_LENGTH CHARACTER_LENGTH", "text", "The number of characters.", |b| {
+    function("CHAR_LENGTH, CHARACTER_LENGTH", "text", "The number of characters.", |b| {
         measure(b, |text| if text.is_ascii() { text.len() } else { text.chars().count() } as i32)
     }),
     function("ASCII", "text", "The first byte, as a signed number, or 0.", |b| {
         measure(b, |text| text.bytes().next().map_or(0, |byte| (byte as i8).into()))
     }),
     function(
-        "POSITION LOCATE",
+        "POSITION, LOCATE",
         "text, text, int?",
         "Where the first is in the second, from a position on, or 0. Written `POSITION(a IN b [FROM n])`.",
         |b| {

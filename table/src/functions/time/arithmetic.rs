@@ -7,7 +7,7 @@ use tidelink_runtime::{Error, Result};
 use super::{Unit, weekday};
 use crate::SqlType::{self, *};
 use crate::calendar::{
-    MILLIS_PER_DAY, Moment, Readings, civil_from_days, first_of_month, out_of_range,
+    MILLIS_PER_DAY, Moment, Readings, civil_from_days, first_of_month, offset_at, out_of_range,
     ticks_per_second,
 };
 use crate::functions::Call;
@@ -145,13 +145,17 @@ fn months_between(from: Moment, to: Moment) -> i64 {
 
 /// `FLOOR` or `CEIL` of a temporal value.
 pub(in crate::functions) fn round_to_unit(b: Binding, up: bool) -> Result<Call> {
-    let (unit, ty, zone) = (Unit::of(&b, 1)?, b.ty(0), b.session.zone);
+    let (unit, ty) = (Unit::of(&b, 1)?, b.ty(0));
+    let zone = if matches!(ty, TimestampLtz(_)) { b.session.zone } else { Tz::UTC };
     // In Flink a date is never its own ceiling to the day.
     let past_midnight = i64::from(ty == Date && unit == Unit::Millis(MILLIS_PER_DAY));
     b.strict(ty.clone(), move |rows| {
-        let readings = Readings::new(rows, 0, &ty, zone);
-        rows.to_temporal(&ty, zone, |row| {
-            Ok(Some(round(readings.at(row).plus_seconds(past_midnight), unit, up)))
+        let values = Readings::new(rows, 0, &ty, Tz::UTC);
+        rows.to_temporal(&ty, Tz::UTC, |row| {
+            // Flink keeps the value's own offset, even if clocks change on the way to the result.
+            let value = values.at(row).plus_seconds(past_midnight);
+            let offset = offset_at(zone, value.seconds);
+            Ok(Some(round(value.plus_seconds(offset), unit, up).plus_seconds(-offset)))
         })
     })
 }

@@ -9,14 +9,14 @@ use crate::functions::binding::{Binding, Function, function};
 
 pub(in crate::functions) const FUNCTIONS: &[Function] = &[
     function(
-        "CURRENT_TIMESTAMP CURRENT_ROW_TIMESTAMP NOW PROCTIME",
+        "CURRENT_TIMESTAMP, CURRENT_ROW_TIMESTAMP, NOW, PROCTIME",
         "",
         "Now, as a `TIMESTAMP_LTZ(3)`.",
         |b| b.volatile(TimestampLtz(3), |rows| rows.finish(vec![now_millis(); rows.len()])),
     ),
     function("LOCALTIMESTAMP", "", "Now, as a `TIMESTAMP(3)`.", |b| local(b, Timestamp(3))),
     function("CURRENT_DATE", "", "Today.", |b| local(b, Date)),
-    function("CURRENT_TIME LOCALTIME", "", "The time of day.", |b| local(b, Time(0))),
+    function("CURRENT_TIME, LOCALTIME", "", "The time of day.", |b| local(b, Time(0))),
 ];
 
 pub(super) fn now_millis() -> i64 {

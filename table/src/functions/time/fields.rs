@@ -22,7 +22,7 @@ pub(in crate::functions) const FUNCTIONS: &[Function] = &[
         },
     ),
     function(
-        "YEAR QUARTER MONTH WEEK DAYOFYEAR DAYOFMONTH DAYOFWEEK HOUR MINUTE SECOND",
+        "YEAR, QUARTER, MONTH, WEEK, DAYOFYEAR, DAYOFMONTH, DAYOFWEEK, HOUR, MINUTE, SECOND",
         "temporal | interval",
         "That field. Weeks are ISO weeks, and Sunday is day 1.",
         |b| {

@@ -27,7 +27,7 @@ impl Unit {
     /// The unit that the argument `arg` names.
     fn of(b: &Binding, arg: usize) -> Result<Self> {
         let name = b.keyword(arg)?;
-        Ok(match name.trim_start_matches("SQL_TSI_") {
+        Ok(match name {
             "MILLISECOND" => Self::Millis(1),
             "SECOND" => Self::Millis(1_000),
             "MINUTE" => Self::Millis(60_000),

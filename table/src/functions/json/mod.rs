@@ -1,0 +1,6 @@
+//! The JSON functions, which work on text.
+
+pub(super) mod build;
+mod path;
+pub(super) mod query;
+mod value;

@@ -1,0 +1,39 @@
+//! The manual's page on functions, made from the registry.
+
+use super::FAMILIES;
+use crate::text::put;
+
+/// The Markdown page that lists all functions.
+pub fn manual() -> String {
+    let mut page = String::from(include_str!("manual.md"));
+    let cell = |text: &str| text.replace('|', r"\|");
+    for (heading, tables) in FAMILIES {
+        put!(&mut page, "\n## {heading}\n\n| Name | Arguments | Result |\n|---|---|---|\n");
+        for function in tables.iter().copied().flatten() {
+            let names = cell(&function.names.replace(", ", "`, `"));
+            // Keywords belong to a syntax of the function's own, which its description shows.
+            let forms = function.forms.split(" | ").filter(|form| !form.contains("keyword"));
+            let forms: Vec<_> = forms.map(|form| format!("({form})")).collect();
+            put!(&mut page, "| `{names}` | {} | {} |\n", forms.join(" or "), function.about);
+        }
+    }
+    page
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    #[test]
+    fn the_page_is_current() {
+        let (path, page) =
+            (concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/functions.md"), super::manual());
+        if env::var_os("TIDELINK_REWRITE").is_some() {
+            fs::write(path, &page).unwrap();
+        }
+        assert!(
+            fs::read_to_string(path).unwrap() == page,
+            "{path} is stale: run with TIDELINK_REWRITE=1"
+        );
+    }
+}
