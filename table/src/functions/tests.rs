@@ -101,7 +101,7 @@ fn call(name: &str, args: &[Value]) -> Result<Value> {
         let nulls = NullBuffer::from(vec![true, false, false, true]);
         Datum::Array(with_nulls(&column.unwrap(), Some(&nulls)).unwrap().slice(1, 3))
     };
-    let unfolded = bind(false).ok().filter(|unfolded| unfolded.returns == call.returns);
+    let unfolded = bind(false).ok().filter(|it| it.returns == call.returns && name != "TYPEOF");
     for arg in (0..args.len()).filter(|_| !call.volatile) {
         let mut datums = scalars.clone();
         datums[arg] = column(&values[arg]);
