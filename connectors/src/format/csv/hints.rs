@@ -1,9 +1,12 @@
 //! Words for bad CSV, with the likely cause where it can be recognised.
 
+use std::ops::Range;
+
 use tidelink_runtime::Error;
 
 use super::Csv;
 use super::record::Fault;
+use crate::format::Input;
 use crate::format::explain::{self, excerpt};
 use crate::format::scalar::Spelling;
 
@@ -83,20 +86,25 @@ pub(super) fn bad_quoting(csv: &Csv, fault: Fault, column: usize, rest: &[u8]) -
         .with_hint(hint)
 }
 
-/// Explains a `value` that does not suit its column.
-pub(super) fn bad_value(csv: &Csv, column: usize, value: &[u8], in_first_line: bool) -> Error {
-    let declared = &csv.columns[column];
+/// Explains the value at `bad`, which does not suit its column.
+pub(super) fn bad_value(csv: &Csv, column: usize, input: &Input, bad: Range<usize>) -> Error {
+    let (declared, value) = (&csv.columns[column], &input.bytes[bad.clone()]);
     let Ok(text) = str::from_utf8(value) else {
         return explain::not_utf8(value).context(place(csv, column));
     };
     let error = explain::bad_value(value, &declared.ty, Spelling::Csv).context(place(csv, column));
-    let is_word =
-        text.chars().any(char::is_alphabetic) && !text.contains(|c: char| c.is_ascii_digit());
+    let line = first_line(&input.bytes[input.starts.start..]);
+    let is_name = |field: &[u8]| {
+        field.iter().find(|byte| byte.is_ascii_alphanumeric()).is_none_or(u8::is_ascii_alphabetic)
+    };
+    let in_line_of_names = input.is_first
+        && bad.start < input.starts.start + line.len()
+        && line.split(|&byte| byte == csv.dialect.delimiter).all(is_name);
     if NULLS.contains(&text.trim().to_lowercase().as_str()) {
         error.with_hint(format_args!("if it stands for NULL, set 'csv.null-literal' = '{text}'"))
     } else if text.starts_with('#') && column == 0 {
         error.with_hint("to skip comments set 'csv.allow-comments' = 'true'")
-    } else if text.trim().eq_ignore_ascii_case(&declared.name) || (in_first_line && is_word) {
+    } else if text.trim().eq_ignore_ascii_case(&declared.name) || in_line_of_names {
         error.with_hint(HEADER)
     } else if error.hint().is_none() {
         error.with_hint("with 'csv.ignore-parse-errors' = 'true' a bad value is NULL")

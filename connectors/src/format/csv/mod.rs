@@ -140,8 +140,7 @@ impl CsvDecoder {
         let Some((bad, column)) = bad_values.min_by_key(|(bad, _)| bad.start) else {
             return Ok(());
         };
-        let in_first_line =
-            input.is_first && next_line(&input.bytes[input.starts.start..bad.start]).is_none();
-        Err(Stop::Bad(bad.start, hints::bad_value(csv, column, &input.bytes[bad], in_first_line)))
+
+        Err(Stop::Bad(bad.start, hints::bad_value(csv, column, input, bad)))
     }
 }

@@ -79,13 +79,13 @@ impl Cursor<'_> {
         fields: &mut Vec<RawField>,
     ) -> Result<(), Fault> {
         fields.clear();
-        if self.dialect.comments {
-            self.skip_spaces()?;
-        }
+        let start = self.at;
+        self.skip_spaces()?;
         match self.peek()? {
             Some(b'#') if self.dialect.comments => return self.skip_line(),
             None | Some(b'\n' | b'\r') if skip_blank => return self.skip_line(),
-            _ => {}
+            _ if self.dialect.comments => {}
+            _ => self.at = start,
         }
         loop {
             fields.push(self.field()?);

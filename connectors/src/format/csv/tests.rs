@@ -103,7 +103,7 @@ fn ignoring_errors_nulls_values_and_drops_broken_rows() {
 #[test]
 fn takes_any_line_ending_and_a_byte_order_mark() {
     let table = csv(&[Int, STRING]);
-    for content in ["\u{feff}1,a\r\n2,b\r\n", "1,a\r2,b\r", "\n1,a\n\r\n2,b", "1,\"a\"\r\n2,\"b\""]
+    for content in ["\u{feff}1,a\r\n2,b\r\n", "1,a\r2,b\r", "\n1,a\n \r\n2,b", "1,\"a\"\r\n2,\"b\""]
     {
         for step in [1, 2, 5, 100] {
             assert_eq!(table.read_in_steps(content.as_bytes(), step).unwrap(), ["1, a", "2, b"]);
@@ -150,6 +150,7 @@ fn names_the_likely_cause() {
     for (content, cause) in cases {
         assert_mentions(&table.error(content), &["data, line 1: ", cause]);
     }
+    assert!(!table.error("one,a,2024-03-05 10:00:00").contains("header"));
     assert_mentions(&table.reading(&[1]).error("1;a;b\n"), &["'csv.field-delimiter'"]);
 }
 
@@ -158,7 +159,8 @@ fn reference(text: &str, width: usize) -> Option<Vec<String>> {
     let (mut rows, mut chars) = (Vec::new(), text.chars().peekable());
     let in_field = |c: &char| !matches!(c, ',' | '\n' | '\r');
     while chars.peek().is_some() {
-        if chars.next_if(|c| matches!(c, '\n' | '\r')).is_some() {
+        if chars.clone().find(|c| *c != ' ').is_none_or(|c| matches!(c, '\n' | '\r')) {
+            chars.next();
             continue;
         }
         let mut fields = Vec::new();
