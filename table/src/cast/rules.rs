@@ -77,7 +77,14 @@ pub fn comparison_type(a: &SqlType, b: &SqlType) -> Option<SqlType> {
             let parses = matches!(other, Boolean | Date | Time(_)) || other.is_timestamp();
             (parses || other.is_numeric()).then(|| other.clone())
         }
-        _ => common_type(a, b),
+        _ => match (common_type(a, b)?, decimal::shape(a), decimal::shape(b)) {
+            // Rounding would make a sum equal an average near it, so decimals come first here, as
+            // long as they leave room for any `BIGINT`.
+            (Decimal(MAX_PRECISION, scale), Some((_, s1)), Some((_, s2))) => {
+                Some(Decimal(MAX_PRECISION, scale.max(s1.max(s2).min(18))))
+            }
+            (common, ..) => Some(common),
+        },
     }
 }
 
@@ -93,6 +100,13 @@ mod tests {
         assert_eq!(common_type(&Decimal(3, 1), &Float), Some(Double));
         assert_eq!(common_type(&Char(3), &Char(4)), Some(VarChar(4)));
         assert_eq!(common_type(&Boolean, &Int), None);
+    }
+
+    #[test]
+    fn comparisons_keep_the_decimals() {
+        assert_eq!(comparison_type(&Decimal(38, 2), &Decimal(38, 6)), Some(Decimal(38, 6)));
+        assert_eq!(comparison_type(&Decimal(38, 30), &BigInt), Some(Decimal(38, 19)));
+        assert_eq!(comparison_type(&Decimal(24, 3), &Int), Some(Decimal(24, 3)));
     }
 
     #[test]
