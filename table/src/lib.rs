@@ -8,6 +8,7 @@ mod decimal;
 pub mod functions;
 mod kernel;
 mod nested;
+pub mod row;
 mod session;
 pub mod text;
 mod types;

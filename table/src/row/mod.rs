@@ -1,0 +1,36 @@
+//! The canonical encoding of rows, for keys, sort keys and stored values.
+//!
+//! Key groups are computed from it, so it must never change; Arrow's own row format makes no such
+//! promise. Encoded rows compare as bytes the way the rows compare. A value is a tag, 0 for NULL and
+//! 1 otherwise, and then:
+//!
+//! | Type | Bytes |
+//! |---|---|
+//! | `BOOLEAN` | 0 or 1 |
+//! | integers, `DECIMAL`, times | big-endian, with the sign bit flipped |
+//! | floats | big-endian, with the sign bit flipped, or all bits if negative |
+//! | text | each UTF-8 byte plus 1, then 0 |
+//! | bytes | each byte after a 1, then 0 |
+//! | `ROW` | its fields |
+//! | `ARRAY`, `MAP` | each element or entry after a 1, then 0 |
+
+mod decode;
+mod encode;
+mod fixed;
+#[cfg(test)]
+mod tests;
+
+pub use decode::decode;
+pub use encode::{encode, encode_sorted};
+pub use fixed::{native_array, native_values};
+
+const NULL: u8 = 0;
+const VALID: u8 = 1;
+/// The tag of NULL in a sort key that puts it last.
+const NULL_LAST: u8 = 2;
+
+const END: u8 = 0;
+const MORE: u8 = 1;
+
+/// The encoding of one NULL.
+pub const ENCODED_NULL: &[u8] = &[NULL];
