@@ -1,1 +1,3 @@
-//! Flink's window semantics, shared by Tidelink's SQL and typed operators.
+//! Flink's window semantics, free of any record type, for Tidelink's SQL and typed operators.
+
+pub mod window;
