@@ -29,7 +29,6 @@ pub(crate) enum Relation {
 
 #[derive(Debug)]
 pub(crate) struct ViewDefinition {
-    pub name: String,
     /// Empty if the query's own names hold.
     pub columns: Vec<Ident>,
     pub query: Box<ast::Query>,
@@ -96,8 +95,7 @@ impl Catalog {
             Ddl::CreateView { name, temporary, if_not_exists, columns, query } => {
                 table::check_distinct(columns.iter(), "the view")?;
                 let database = self.current_database.clone();
-                let path = path(&name, &database)?;
-                let view = ViewDefinition { name: path.name, columns, query, database };
+                let view = ViewDefinition { columns, query, database };
                 self.create(&name, Relation::View(Arc::new(view)), temporary, if_not_exists)
             }
             Ddl::Drop { kind, name, temporary, if_exists } => {

@@ -2,6 +2,7 @@
 
 use tidelink_runtime::ErrorKind;
 
+use super::statement::Located;
 use super::*;
 
 fn one(text: &str) -> Statement {

@@ -1,0 +1,261 @@
+//! Flink's aggregate functions and their types, in terms of the few that keep state.
+
+use std::sync::Arc;
+
+use arrow::array::AsArray;
+use sqlparser::ast::{
+    self, FunctionArg, FunctionArgExpr, FunctionArgumentClause, FunctionArguments, NullTreatment,
+};
+use tidelink_runtime::{Error, Result};
+use tidelink_table::{MAX_PRECISION, SqlType};
+
+use super::Binder;
+use super::group::Grouping;
+use super::relation::{Relation, RowScope};
+use crate::exec::aggregate::Function;
+use crate::expr::{self, Typed};
+
+#[rustfmt::skip]
+const NAMES: [&str; 15] = [
+    "COUNT", "SUM", "AVG", "MIN", "MAX", "FIRST_VALUE", "LAST_VALUE", "LISTAGG", "ARRAY_AGG",
+    "VAR_POP", "VAR_SAMP", "VARIANCE", "STDDEV_POP", "STDDEV_SAMP", "STDDEV",
+];
+
+/// Flink has these too. Knowing them gives a better message than "unknown function".
+const REFUSED: [&str; 6] = [
+    "COLLECT",
+    "PERCENTILE",
+    "JSON_OBJECTAGG",
+    "JSON_ARRAYAGG",
+    "APPROX_COUNT_DISTINCT",
+    "SINGLE_VALUE",
+];
+
+/// A function that keeps state, applied to values of the input.
+pub(super) struct BoundCall {
+    pub function: Function,
+    pub args: Vec<Typed>,
+    pub distinct: bool,
+    pub filter: Option<Typed>,
+    pub ty: SqlType,
+}
+
+impl BoundCall {
+    fn is_same(&self, other: &Self) -> bool {
+        let operands = |call: &'_ Self| {
+            call.args.iter().chain(&call.filter).map(|value| value.expr.clone()).collect::<Vec<_>>()
+        };
+        (&self.function, self.distinct, self.args.len())
+            == (&other.function, other.distinct, other.args.len())
+            && operands(self) == operands(other)
+    }
+}
+
+/// The name in upper case and the call, if `expr` is an aggregate without OVER.
+pub(super) fn as_aggregate(expr: &ast::Expr) -> Option<(String, &ast::Function)> {
+    let ast::Expr::Function(call) = expr else { return None };
+    let name = call.name.0.last()?.as_ident()?.value.to_uppercase();
+    (call.over.is_none() && (NAMES.contains(&&*name) || REFUSED.contains(&&*name)))
+        .then_some((name, call))
+}
+
+/// The positional arguments of a call. `COUNT(*)` has none.
+pub(super) fn arguments(call: &ast::Function) -> Result<Vec<&ast::Expr>> {
+    let FunctionArguments::List(list) = &call.args else { return Ok(Vec::new()) };
+    let is_count = call.name.to_string().eq_ignore_ascii_case("COUNT");
+    if is_count && matches!(list.args[..], [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)]) {
+        return Ok(Vec::new());
+    }
+    let positional = |arg| match arg {
+        &FunctionArg::Unnamed(FunctionArgExpr::Expr(ref expr)) => Ok(expr),
+        _ => Err(Error::invalid(format_args!("{} cannot take `{arg}`", call.name))),
+    };
+    list.args.iter().map(positional).collect()
+}
+
+/// Adds the functions behind one aggregate to a grouping. They share its DISTINCT and FILTER.
+struct Expansion<'e, 'b> {
+    grouping: &'e mut Grouping,
+    binder: &'e Binder<'b>,
+    name: &'e str,
+    distinct: bool,
+    filter: Option<Typed>,
+}
+
+impl Grouping {
+    pub(super) fn aggregate(
+        &mut self,
+        name: &str,
+        call: &ast::Function,
+        input: &Relation,
+        binder: &Binder<'_>,
+    ) -> Result<Typed> {
+        let list = match &call.args {
+            FunctionArguments::List(list) if !REFUSED.contains(&name) => list,
+            _ => return Err(Error::unsupported(format_args!("the aggregate {name}"))),
+        };
+        let mut nulls = call.null_treatment;
+        for clause in &list.clauses {
+            match clause {
+                FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
+                _ => return Err(Error::unsupported(format_args!("`{clause}` in {name}"))),
+            }
+        }
+        if !call.within_group.is_empty() {
+            return Err(Error::unsupported("WITHIN GROUP"));
+        }
+        if let Some(treatment) = nulls.filter(|_| name != "ARRAY_AGG") {
+            return Err(Error::unsupported(format_args!("{treatment} in {name}")));
+        }
+        let mut scope = RowScope(input, "another aggregate");
+        let args =
+            arguments(call)?.into_iter().map(|arg| expr::bind(arg, &mut scope, binder.session));
+        let args: Vec<Typed> = args.collect::<Result<_>>()?;
+        let filter = call
+            .filter
+            .as_deref()
+            .map(|filter| expr::bind_condition(filter, &mut scope, binder.session));
+        let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
+        let mut expansion =
+            Expansion { grouping: self, binder, name, distinct, filter: filter.transpose()? };
+        match (name, &args[..]) {
+            ("COUNT", []) if distinct || list.args.is_empty() => {
+                Err(Error::invalid("COUNT needs an argument"))
+            }
+            ("COUNT", _) => Ok(expansion.keep(Function::Count, args, SqlType::BigInt)),
+            ("LISTAGG", [text]) => expansion.list(text, ","),
+            ("LISTAGG", [text, separator]) => {
+                let constant = separator.constant();
+                let separator =
+                    constant.as_ref().and_then(|text| text.as_string_view_opt()?.iter().next()?);
+                expansion.list(
+                    text,
+                    separator.ok_or_else(|| {
+                        Error::invalid("LISTAGG needs a constant text as separator")
+                    })?,
+                )
+            }
+            (_, [value]) => {
+                expansion.unary(value.clone(), nulls != Some(NullTreatment::IgnoreNulls))
+            }
+            _ => Err(Error::invalid(format_args!("{name} takes one argument, not {}", args.len()))),
+        }
+    }
+}
+
+impl Expansion<'_, '_> {
+    /// The output column of a function that keeps state. Equal calls share one.
+    fn keep(&mut self, function: Function, args: Vec<Typed>, ty: SqlType) -> Typed {
+        let distinct = self.distinct && !matches!(function, Function::Min | Function::Max);
+        let call =
+            BoundCall { function, args, distinct, filter: self.filter.clone(), ty: ty.clone() };
+        let calls = &mut self.grouping.calls;
+        let position =
+            calls.iter().position(|(other, _)| call.is_same(other)).unwrap_or_else(|| {
+                calls.push((call, self.binder.new_id()));
+                calls.len() - 1
+            });
+        Typed::column(&calls[position].1, ty)
+    }
+
+    fn call<const N: usize>(&self, name: &str, args: [Typed; N]) -> Result<Typed> {
+        expr::call(name, args.into(), self.binder.session)
+    }
+
+    fn unary(&mut self, value: Typed, keeps_nulls: bool) -> Result<Typed> {
+        let (ty, session) = (value.ty.clone(), self.binder.session);
+        let is_nested = matches!(
+            ty,
+            SqlType::Array(_) | SqlType::Map(..) | SqlType::Multiset(_) | SqlType::Row(_)
+        );
+        match self.name {
+            "MIN" | "MAX" if is_nested => Err(self.mismatch("a value that can be compared", &ty)),
+            "MIN" => Ok(self.keep(Function::Min, vec![value], ty)),
+            "MAX" => Ok(self.keep(Function::Max, vec![value], ty)),
+            "FIRST_VALUE" => Ok(self.keep(Function::First, vec![value], ty)),
+            "LAST_VALUE" => Ok(self.keep(Function::Last, vec![value], ty)),
+            "ARRAY_AGG" => Ok(self.keep(
+                Function::ArrayAgg { keeps_nulls },
+                vec![value],
+                SqlType::Array(Arc::new(ty)),
+            )),
+            _ if !ty.is_numeric() => Err(self.mismatch("a number", &ty)),
+            "SUM" => self.sum(value),
+            "AVG" => {
+                let wide = if ty.is_float() {
+                    value.clone().cast(&SqlType::Double, session)?
+                } else {
+                    value.clone()
+                };
+                let (sum, count) = (self.wide_sum(wide)?, self.count(value));
+                self.call("/", [sum, count])?.cast(&mean_type(&ty), session)
+            }
+            _ => self.dispersion(value),
+        }
+    }
+
+    fn mismatch(&self, wanted: &str, ty: &SqlType) -> Error {
+        Error::invalid(format_args!("{} needs {wanted}, not {ty}", self.name))
+    }
+
+    fn count(&mut self, value: Typed) -> Typed {
+        self.keep(Function::Count, vec![value], SqlType::BigInt)
+    }
+
+    /// Sums integers as `BIGINT`.
+    fn wide_sum(&mut self, value: Typed) -> Result<Typed> {
+        let ty = match value.ty {
+            SqlType::Decimal(_, scale) => SqlType::Decimal(MAX_PRECISION, scale),
+            _ if value.ty.is_integer() => SqlType::BigInt,
+            _ => value.ty.clone(),
+        };
+        Ok(self.keep(Function::Sum, vec![value.cast(&ty, self.binder.session)?], ty))
+    }
+
+    /// A sum of integers has their type, and wraps. Narrowing a wide sum gives the same.
+    fn sum(&mut self, value: Typed) -> Result<Typed> {
+        let narrow = Some(value.ty.clone()).filter(SqlType::is_integer);
+        let sum = self.wide_sum(value)?;
+        narrow.iter().try_fold(sum, |sum, ty| sum.cast(ty, self.binder.session))
+    }
+
+    /// Variance and standard deviation, from sums as in Flink, and so in the argument's own arithmetic.
+    fn dispersion(&mut self, value: Typed) -> Result<Typed> {
+        if self.distinct {
+            return Err(Error::unsupported(format_args!("DISTINCT in {}", self.name)));
+        }
+        let (ty, session) = (mean_type(&value.ty), self.binder.session);
+        let value = value.cast(&ty, session)?;
+        let squares = self.sum(self.call("*", [value.clone(), value.clone()])?)?;
+        let (sum, count) = (self.sum(value.clone())?, self.count(value));
+        let correction = self.call("/", [self.call("*", [sum.clone(), sum])?, count.clone()])?;
+        let degrees = match self.name.ends_with("_POP") {
+            true => count,
+            false => {
+                self.call("NULLIF", [self.call("-", [count, Typed::bigint(1)])?, Typed::bigint(0)])?
+            }
+        };
+        let variance = self.call("/", [self.call("-", [squares, correction])?, degrees])?;
+        let result =
+            if self.name.starts_with("STDDEV") { self.call("SQRT", [variance])? } else { variance };
+        result.cast(&ty, session)
+    }
+
+    fn list(&mut self, text: &Typed, separator: &str) -> Result<Typed> {
+        if !text.ty.is_text() {
+            return Err(self.mismatch("text", &text.ty));
+        }
+        Ok(self.keep(
+            Function::ListAgg { separator: separator.to_owned() },
+            vec![text.clone()],
+            SqlType::STRING,
+        ))
+    }
+}
+
+fn mean_type(ty: &SqlType) -> SqlType {
+    match ty {
+        SqlType::Decimal(_, scale) => SqlType::Decimal(MAX_PRECISION, 6.max(*scale)),
+        _ => ty.clone(),
+    }
+}

@@ -1,0 +1,121 @@
+//! The FROM clause. Views and common table expressions are bound anew wherever they are named.
+
+use sqlparser::ast::{self, Ident, TableFactor};
+use tidelink_runtime::{Error, Result};
+
+use super::Binder;
+use super::query::refuse;
+use super::relation::Relation;
+use crate::catalog;
+use crate::parse::{Hint, ident_place, place, table_hints, window_call};
+
+const MOST_NESTED_VIEWS: usize = 100;
+const MOST_RELATIONS: usize = 10_000;
+
+impl Binder<'_> {
+    pub(super) fn from(&mut self, from: &[ast::TableWithJoins]) -> Result<Relation> {
+        let Some(first) = from.first() else { return self.single_row() };
+        let joined = first.joins.first().map(|join| &join.relation);
+        match joined.or(from.get(1).map(|second| &second.relation)) {
+            Some(other) => Err(Error::unsupported("JOIN").at(place(other))),
+            None => self.factor(&first.relation),
+        }
+    }
+
+    fn factor(&mut self, factor: &TableFactor) -> Result<Relation> {
+        if let Some(call) = window_call(factor)? {
+            return self.window_function(&call)?.with_alias(call.alias);
+        }
+        match factor {
+            TableFactor::Table {
+                name,
+                alias,
+                args,
+                version,
+                partitions,
+                sample,
+                with_ordinality,
+                ..
+            } => {
+                let clauses = [
+                    (args.is_some() || *with_ordinality, &*format!("the table function {name}")),
+                    (version.is_some(), "FOR SYSTEM_TIME"),
+                    (!partitions.is_empty(), "PARTITION"),
+                    (sample.is_some(), "TABLESAMPLE"),
+                ];
+                refuse(&clauses, factor)?;
+                let name: Vec<Ident> =
+                    name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
+                self.named(&name, &table_hints(factor)?)?.with_alias(alias.as_ref())
+            }
+            TableFactor::Derived { lateral, subquery, alias, sample } => {
+                refuse(&[(*lateral, "LATERAL"), (sample.is_some(), "TABLESAMPLE")], factor)?;
+                self.query(subquery)?.with_alias(alias.as_ref())
+            }
+            TableFactor::NestedJoin { table_with_joins, alias } => {
+                self.from(std::slice::from_ref(table_with_joins))?.with_alias(alias.as_ref())
+            }
+            TableFactor::UNNEST { .. } => Err(Error::unsupported("UNNEST").at(place(factor))),
+            _ => Err(Error::unsupported(format_args!("`{factor}` in FROM")).at(place(factor))),
+        }
+    }
+
+    /// A table, a view or a common table expression.
+    pub(super) fn named(&mut self, name: &[Ident], hints: &[Hint]) -> Result<Relation> {
+        let last = name.last().ok_or_else(|| Error::internal("a name has no parts"))?;
+        self.relations += 1;
+        if self.relations > MOST_RELATIONS || self.depth > MOST_NESTED_VIEWS {
+            return Err(Error::invalid(format_args!(
+                "with its views expanded, the query names more than {MOST_RELATIONS} tables, \
+                 or nests more than {MOST_NESTED_VIEWS} views"
+            ))
+            .at(ident_place(last)));
+        }
+        let cte =
+            self.ctes.iter().rposition(|cte| name.len() == 1 && cte.alias.name.value == last.value);
+        let mut relation = match cte {
+            Some(position) => {
+                let (cte, earlier) = (self.ctes[position].clone(), self.ctes[..position].to_vec());
+                self.expand(&cte.query, earlier, self.database.clone(), hints)?
+                    .with_alias(Some(&cte.alias))?
+            }
+            None => match self.catalog.lookup(name, &self.database)? {
+                catalog::Relation::Table(table) => self.scan(&table, hints)?,
+                catalog::Relation::View(view) => {
+                    let mut relation =
+                        self.expand(&view.query, Vec::new(), view.database.clone(), hints)?;
+                    relation.rename(last, view.columns.iter())?;
+                    relation
+                }
+            },
+        };
+        let implied =
+            ["default_catalog", &self.database].into_iter().take(3usize.saturating_sub(name.len()));
+        relation.qualifier =
+            implied.chain(name.iter().map(|part| &*part.value)).map(str::to_owned).collect();
+        Ok(relation)
+    }
+
+    /// Binds `query` with the names that were in sight where it was written.
+    fn expand(
+        &mut self,
+        query: &ast::Query,
+        mut ctes: Vec<std::rc::Rc<ast::Cte>>,
+        mut database: String,
+        hints: &[Hint],
+    ) -> Result<Relation> {
+        if let Some(hint) = hints.first() {
+            return Err(Error::invalid(format_args!(
+                "the hint {} needs a table, not a view",
+                hint.name
+            ))
+            .at(hint.place));
+        }
+        std::mem::swap(&mut self.ctes, &mut ctes);
+        std::mem::swap(&mut self.database, &mut database);
+        self.depth += 1;
+        let relation = self.query(query);
+        (self.ctes, self.database, self.depth) = (ctes, database, self.depth - 1);
+        relation
+    }
+}

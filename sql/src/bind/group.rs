@@ -1,0 +1,342 @@
+//! GROUP BY: its keys, its grouping sets, and whether it aggregates over windows.
+
+use datafusion_expr::{Case, Expr, lit};
+use sqlparser::ast;
+use tidelink_runtime::{Error, Millis, Result};
+use tidelink_table::SqlType;
+
+use super::aggregates::{self, BoundCall, arguments};
+use super::relation::{Relation, RowScope, Updates};
+use super::windows::window_kind;
+use super::{Binder, Role};
+use crate::expr::{self, Typed};
+use crate::parse::place;
+use crate::plan::{self, Aggregate, AggregateCall, Bound, Expand, Id, Key, Operation};
+
+const MOST_GROUPING_SETS: usize = 1024;
+
+/// Each set lists indices of keys.
+type Sets = Vec<Vec<usize>>;
+
+/// A GROUP BY while its select list is bound.
+pub(super) struct Grouping {
+    /// Each key's value in the input, and its id in the output.
+    keys: Vec<(Typed, Id)>,
+    sets: Sets,
+    /// The id of the column that tells from which set an output row is.
+    set_number: Id,
+    legacy_window: Option<LegacyWindow>,
+    pub calls: Vec<(BoundCall, Id)>,
+}
+
+/// `GROUP BY TUMBLE(...)` and its kin, whose bounds `TUMBLE_START(...)` and so on give.
+struct LegacyWindow {
+    function: String,
+    arguments: (Expr, Vec<Millis>),
+    /// The index of the key that is its start. Its end and time follow.
+    first_key: usize,
+}
+
+impl Grouping {
+    fn new(binder: &Binder<'_>) -> Self {
+        let set_number = binder.new_id();
+        Self {
+            keys: Vec::new(),
+            sets: vec![Vec::new()],
+            set_number,
+            legacy_window: None,
+            calls: Vec::new(),
+        }
+    }
+
+    fn position(&self, value: &Typed) -> Option<usize> {
+        self.keys.iter().position(|(key, _)| key.expr == value.expr)
+    }
+
+    /// The output column that holds `value`, if that is a key.
+    pub fn key(&self, value: &Typed) -> Option<Typed> {
+        self.position(value).map(|key| Typed::column(&self.keys[key].1, value.ty.clone()))
+    }
+
+    fn add_key(&mut self, value: Typed, binder: &Binder<'_>) -> usize {
+        self.position(&value).unwrap_or_else(|| {
+            self.keys.push((value, binder.new_id()));
+            self.keys.len() - 1
+        })
+    }
+
+    /// Binds `expr` if it is an aggregate, a key, or tells of the grouping.
+    pub fn resolve(
+        &mut self,
+        expr: &ast::Expr,
+        input: &Relation,
+        binder: &Binder<'_>,
+    ) -> Result<Option<Typed>> {
+        if let Some((name, call)) = aggregates::as_aggregate(expr) {
+            return self.aggregate(&name, call, input, binder).map(Some);
+        }
+        let bind =
+            |expr: &ast::Expr| expr::bind(expr, &mut RowScope(input, "GROUP BY"), binder.session);
+        if let ast::Expr::Function(call) = expr {
+            let name = call.name.to_string().to_uppercase();
+            if name == "GROUPING" || name == "GROUPING_ID" {
+                let keys = arguments(call)?.into_iter().map(bind).collect::<Result<Vec<_>>>()?;
+                return self.grouping_bits(&keys).map(Some);
+            }
+            if let Some((function @ ("TUMBLE" | "HOP" | "SESSION"), bound)) = name.split_once('_') {
+                return self.legacy_bound(function, bound, call, input, binder);
+            }
+        }
+        // What cannot be bound over single rows is no key. Its parts are tried next.
+        Ok(bind(expr)
+            .ok()
+            .filter(|value| value.constant().is_none())
+            .and_then(|value| self.key(&value)))
+    }
+
+    /// `GROUPING(...)`: a bit for each argument, set where the row's grouping set leaves it out.
+    fn grouping_bits(&self, values: &[Typed]) -> Result<Typed> {
+        let keys: Option<Vec<usize>> = values.iter().map(|value| self.position(value)).collect();
+        let keys = keys
+            .filter(|keys| (1..64).contains(&keys.len()))
+            .ok_or_else(|| Error::invalid("GROUPING takes keys of GROUP BY"))?;
+        if self.sets.len() == 1 {
+            return Ok(Typed::bigint(0));
+        }
+        let bits = |set: &Vec<usize>| {
+            keys.iter().fold(0, |bits, key| bits * 2 + i64::from(!set.contains(key)))
+        };
+        let branches = self
+            .sets
+            .iter()
+            .zip(0i64..)
+            .map(|(set, number)| (lit(number).into(), lit(bits(set)).into()));
+        let number = Typed::column(&self.set_number, SqlType::BigInt).expr;
+        Ok(Typed {
+            expr: Expr::Case(Case::new(Some(number.into()), branches.collect(), None)),
+            ty: SqlType::BigInt,
+        })
+    }
+
+    fn legacy_bound(
+        &self,
+        function: &str,
+        bound: &str,
+        call: &ast::Function,
+        input: &Relation,
+        binder: &Binder<'_>,
+    ) -> Result<Option<Typed>> {
+        let bound = match bound {
+            "START" => Bound::Start,
+            "END" => Bound::End,
+            "ROWTIME" | "PROCTIME" => Bound::Time,
+            _ => return Ok(None),
+        };
+        let (time, lengths) = binder.legacy_arguments(call, input)?;
+        let arguments = (time.expr, lengths);
+        match &self.legacy_window {
+            Some(window) if window.function == function && window.arguments == arguments => {
+                Ok(self.key(&self.keys[window.first_key + bound as usize].0))
+            }
+            _ => Err(Error::invalid(format_args!(
+                "{} needs {function} with the same arguments in GROUP BY",
+                call.name
+            ))),
+        }
+    }
+}
+
+impl Binder<'_> {
+    /// Binds the items of GROUP BY. A window among them changes the input.
+    pub(super) fn grouping(
+        &mut self,
+        mut input: Relation,
+        items: &[ast::Expr],
+    ) -> Result<(Relation, Grouping)> {
+        let mut grouping = Grouping::new(self);
+        for item in items {
+            let window = match item {
+                ast::Expr::Function(call) => Some((call, call.name.to_string().to_uppercase())),
+                _ => None,
+            };
+            let sets = match window
+                .filter(|(_, name)| matches!(&**name, "TUMBLE" | "HOP" | "SESSION"))
+            {
+                Some((call, function)) => {
+                    input = self
+                        .legacy_window(input, call, function, &mut grouping)
+                        .map_err(|error| error.at(place(item)))?;
+                    vec![(grouping.keys.len() - Bound::ALL.len()..grouping.keys.len()).collect()]
+                }
+                None => self.sets(item, &input, &mut grouping)?,
+            };
+            grouping.sets =
+                product(&grouping.sets, &sets).map_err(|error| error.at(place(item)))?;
+        }
+        Ok((input, grouping))
+    }
+
+    fn legacy_arguments(
+        &self,
+        call: &ast::Function,
+        input: &Relation,
+    ) -> Result<(Typed, Vec<Millis>)> {
+        let arguments = arguments(call)?;
+        let wanted = if call.name.to_string().to_uppercase().starts_with("HOP") { 3 } else { 2 };
+        if arguments.len() != wanted {
+            let intervals = if wanted == 3 { "a slide and a size" } else { "an interval" };
+            return Err(Error::invalid(format_args!(
+                "{} takes a time attribute and {intervals}",
+                call.name
+            )));
+        }
+        let time = expr::bind(arguments[0], &mut RowScope(input, "GROUP BY"), self.session)?;
+        Ok((time, self.lengths(input, &arguments[1..])?))
+    }
+
+    fn legacy_window(
+        &mut self,
+        input: Relation,
+        call: &ast::Function,
+        function: String,
+        grouping: &mut Grouping,
+    ) -> Result<Relation> {
+        if grouping.legacy_window.is_some() {
+            return Err(Error::invalid("GROUP BY takes only one window"));
+        }
+        let (time, lengths) = self.legacy_arguments(call, &input)?;
+        let (input, bounds) =
+            self.windows(input, window_kind(&function, &lengths, None)?, &time, place(call))?;
+        let first_key = grouping.keys.len();
+        grouping.keys.extend(bounds.map(|bound| (bound.value(), self.new_id())));
+        grouping.legacy_window =
+            Some(LegacyWindow { function, arguments: (time.expr, lengths), first_key });
+        Ok(input)
+    }
+
+    /// The grouping sets that one item stands for.
+    fn sets(&self, item: &ast::Expr, input: &Relation, grouping: &mut Grouping) -> Result<Sets> {
+        let mut of_all = |items: &[ast::Expr]| {
+            items.iter().try_fold(vec![Vec::new()], |sets, item| {
+                product(&sets, &self.sets(item, input, grouping)?)
+            })
+        };
+        match item {
+            ast::Expr::Tuple(items) => of_all(items),
+            ast::Expr::GroupingSets(lists) => {
+                Ok(lists.iter().map(|items| of_all(items)).collect::<Result<Vec<_>>>()?.concat())
+            }
+            ast::Expr::Rollup(lists) => {
+                let prefixes =
+                    (0..=lists.len()).rev().map(|length| of_all(&lists[..length].concat()));
+                Ok(prefixes.collect::<Result<Vec<_>>>()?.concat())
+            }
+            ast::Expr::Cube(lists) => lists.iter().try_fold(vec![Vec::new()], |sets, items| {
+                product(&sets, &[of_all(items)?, vec![Vec::new()]].concat())
+            }),
+            _ => {
+                let value = expr::bind(item, &mut RowScope(input, "GROUP BY"), self.session)?;
+                Ok(vec![vec![grouping.add_key(value, self)]])
+            }
+        }
+    }
+
+    /// Leaves one of each row.
+    pub(super) fn distinct(&mut self, input: Relation, clause: &'static str) -> Result<Relation> {
+        let mut grouping = Grouping::new(self);
+        let mut columns = input.columns.clone();
+        for column in &mut columns {
+            let key = grouping.add_key(column.value(), self);
+            grouping.sets[0].push(key);
+            column.id.clone_from(&grouping.keys[key].1);
+        }
+        Ok(Relation { columns, ..self.aggregate(input, grouping, clause)? })
+    }
+
+    /// Plans the aggregation. Its columns have no names: the select list is already bound to their ids.
+    pub(super) fn aggregate(
+        &mut self,
+        input: Relation,
+        grouping: Grouping,
+        clause: &'static str,
+    ) -> Result<Relation> {
+        let Grouping { keys, sets, set_number, calls, .. } = grouping;
+        let operands = calls.iter().flat_map(|(call, _)| call.args.iter().chain(&call.filter));
+        let (mut plan, ids) =
+            self.project(input.plan, keys.iter().map(|(key, _)| key).chain(operands).cloned())?;
+        let (key_ids, operand_ids) = ids.split_at(keys.len());
+
+        let window_role = |key: usize| match self.roles.get(&key_ids[key]) {
+            Some(Role::Window(bound, clock)) if sets.iter().all(|set| set.contains(&key)) => {
+                Some((*bound, *clock))
+            }
+            _ => None,
+        };
+        let roles: Vec<_> = (0..keys.len()).map(window_role).collect();
+        let clock_of = |wanted| {
+            roles.iter().flatten().find(|(bound, _)| *bound == wanted).map(|(_, clock)| *clock)
+        };
+        let window = clock_of(Bound::Start).and(clock_of(Bound::End));
+
+        let (mut plan_keys, mut fields) = (Vec::new(), Vec::new());
+        for (((value, output), input), role) in keys.into_iter().zip(key_ids).zip(roles) {
+            let role = role.filter(|_| window.is_some());
+            self.roles
+                .extend(role.map(|(bound, clock)| (output.clone(), Role::Window(bound, clock))));
+            fields.push((output.clone(), value.ty.arrow()));
+            plan_keys.push(Key {
+                input: input.clone(),
+                output,
+                bound: role.map(|(bound, _)| bound),
+            });
+        }
+        if sets.len() > 1 {
+            let omitted = |set: &Vec<usize>| {
+                key_ids
+                    .iter()
+                    .enumerate()
+                    .filter(|(key, _)| !set.contains(key))
+                    .map(|(_, id)| id.clone())
+                    .collect()
+            };
+            let number = self.new_id();
+            let expand =
+                Expand { omitted: sets.iter().map(omitted).collect(), number: number.clone() };
+            plan = plan::node(
+                Operation::Expand(expand),
+                Some(plan),
+                [(number.clone(), SqlType::BigInt.arrow())],
+            )?;
+            fields.push((set_number.clone(), SqlType::BigInt.arrow()));
+            plan_keys.push(Key { input: number, output: set_number, bound: None });
+        }
+        let mut operand_ids = operand_ids.iter().cloned();
+        let mut plan_calls = Vec::new();
+        for (BoundCall { function, args, distinct, filter, ty }, output) in calls {
+            let args = operand_ids.by_ref().take(args.len()).collect();
+            let filter = filter.and_then(|_| operand_ids.next());
+            fields.push((output.clone(), ty.arrow()));
+            plan_calls.push(AggregateCall { function, args, distinct, filter, output });
+        }
+        let key = Some(plan_keys.iter().map(|key| key.output.clone()).collect());
+        let aggregate = Aggregate {
+            keys: plan_keys,
+            calls: plan_calls,
+            window,
+            retracts: input.updates.is_some(),
+        };
+        let plan = plan::node(Operation::Aggregate(aggregate), Some(plan), fields)?;
+        let updates = window.is_none().then_some(Updates { cause: clause, key });
+        Ok(Relation { updates, ..Relation::appending(plan, Vec::new()) })
+    }
+}
+
+/// Each set of `left` together with each of `right`.
+fn product(left: &[Vec<usize>], right: &[Vec<usize>]) -> Result<Sets> {
+    if left.len() * right.len() > MOST_GROUPING_SETS {
+        return Err(Error::invalid(format_args!(
+            "GROUP BY has more than {MOST_GROUPING_SETS} grouping sets"
+        )));
+    }
+    Ok(left.iter().flat_map(|a| right.iter().map(move |b| [&a[..], b].concat())).collect())
+}

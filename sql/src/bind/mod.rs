@@ -1,0 +1,97 @@
+//! Resolves the names in a query, types it by Flink's rules, and builds its logical plan.
+
+mod aggregates;
+mod from;
+mod group;
+mod insert;
+mod query;
+mod rank;
+mod relation;
+mod select;
+mod table;
+mod windows;
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
+
+use sqlparser::ast;
+use tidelink_table::Connector;
+use tidelink_table::functions::Session;
+
+pub(crate) use insert::{Output, Target};
+
+use crate::catalog::Catalog;
+use crate::exec::window::WindowClock;
+use crate::plan::{Bound, Id};
+
+/// What a column means beyond its type. It keeps its role for as long as it is passed on unchanged.
+#[derive(Clone)]
+enum Role {
+    /// A time attribute.
+    Time(WindowClock),
+    /// The time attribute that a window function has used up. It is ordinary, except to deduplication.
+    WindowedTime,
+    Window(Bound, WindowClock),
+    /// A row number, and the limit that a condition on it sets.
+    Rank(Arc<OnceLock<usize>>),
+}
+
+impl Role {
+    fn as_time(&self) -> Option<WindowClock> {
+        match self {
+            Self::Time(clock) | Self::Window(Bound::Time, clock) => Some(*clock),
+            _ => None,
+        }
+    }
+}
+
+/// Binds one statement.
+pub(crate) struct Binder<'a> {
+    catalog: &'a Catalog,
+    connectors: &'a [Arc<dyn Connector>],
+    session: &'a Session,
+    /// Names the hints that were accepted and have no effect.
+    pub ignored: Vec<String>,
+    roles: HashMap<Id, Role>,
+    ids: Cell<usize>,
+    /// Where unqualified table names are looked up. A view brings its own.
+    database: String,
+    /// The common table expressions in sight, innermost last.
+    ctes: Vec<Rc<ast::Cte>>,
+    /// How many views and common table expressions are being expanded.
+    depth: usize,
+    /// How many relations the statement has named, with everything expanded.
+    relations: usize,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(
+        catalog: &'a Catalog,
+        connectors: &'a [Arc<dyn Connector>],
+        session: &'a Session,
+    ) -> Self {
+        Self {
+            catalog,
+            connectors,
+            session,
+            ignored: Vec::new(),
+            roles: HashMap::new(),
+            ids: Cell::new(0),
+            database: catalog.current_database().to_owned(),
+            ctes: Vec::new(),
+            depth: 0,
+            relations: 0,
+        }
+    }
+
+    fn new_id(&self) -> Id {
+        format!("c{}", self.ids.replace(self.ids.get() + 1))
+    }
+
+    /// The role of an expression that is just a column.
+    fn role(&self, expr: &datafusion_expr::Expr) -> Option<&Role> {
+        self.roles.get(&expr.try_as_col()?.name)
+    }
+}

@@ -1,0 +1,182 @@
+//! A bound query or table: its plan, the names in it, and whether it updates.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use datafusion_expr::{Filter, LogicalPlan, Projection};
+use sqlparser::ast::{self, Ident};
+use tidelink_runtime::{Error, Result};
+use tidelink_table::SqlType;
+
+use super::{Binder, aggregates};
+use crate::expr::{Resolver, Typed, from_datafusion};
+use crate::parse::ident_place;
+use crate::plan::Id;
+
+#[derive(Clone)]
+pub(super) struct NamedColumn {
+    pub name: String,
+    pub id: Id,
+    pub ty: SqlType,
+}
+
+impl NamedColumn {
+    pub fn value(&self) -> Typed {
+        Typed::column(&self.id, self.ty.clone())
+    }
+}
+
+/// How a relation changes the rows that it has emitted.
+#[derive(Clone)]
+pub(super) struct Updates {
+    /// The clause that does so, for messages.
+    pub cause: &'static str,
+    /// Columns that no two rows of the result share, if such are known.
+    pub key: Option<Vec<Id>>,
+}
+
+pub(super) struct Relation {
+    /// It may have more columns than can be named.
+    pub plan: LogicalPlan,
+    pub columns: Vec<NamedColumn>,
+    /// The full name or the alias, whose last parts may stand before a column's name.
+    pub qualifier: Vec<String>,
+    /// `None` if rows are only ever added.
+    pub updates: Option<Updates>,
+}
+
+impl Relation {
+    pub fn appending(plan: LogicalPlan, columns: Vec<NamedColumn>) -> Self {
+        Self { plan, columns, qualifier: Vec::new(), updates: None }
+    }
+
+    pub fn filter(self, condition: Typed) -> Result<Self> {
+        let filter =
+            Filter::try_new(condition.expr, Arc::new(self.plan)).map_err(from_datafusion)?;
+        Ok(Self { plan: LogicalPlan::Filter(filter), ..self })
+    }
+
+    /// Gives the columns new `names`, unless there are none. `owner` names their list in messages.
+    pub fn rename<'n>(
+        &mut self,
+        owner: &Ident,
+        names: impl ExactSizeIterator<Item = &'n Ident>,
+    ) -> Result<()> {
+        if names.len() != 0 && names.len() != self.columns.len() {
+            return Err(Error::invalid(format_args!(
+                "`{}` names {} columns, but its query has {}",
+                owner.value,
+                names.len(),
+                self.columns.len()
+            ))
+            .at(ident_place(owner)));
+        }
+        self.columns
+            .iter_mut()
+            .zip(names)
+            .for_each(|(column, name)| column.name.clone_from(&name.value));
+        Ok(())
+    }
+
+    pub fn with_alias(mut self, alias: Option<&ast::TableAlias>) -> Result<Self> {
+        if let Some(alias) = alias {
+            self.qualifier = vec![alias.name.value.clone()];
+            self.rename(&alias.name, alias.columns.iter().map(|column| &column.name))?;
+        }
+        Ok(self)
+    }
+
+    pub fn is_named(&self, name: &[Ident]) -> bool {
+        let mut qualifier = self.qualifier.iter().rev();
+        name.iter().rev().all(|part| qualifier.next() == Some(&part.value))
+    }
+
+    /// The column with which `name` begins, and how many parts name it.
+    pub fn find(&self, name: &[Ident]) -> Result<(&NamedColumn, usize)> {
+        let qualified = (0..name.len()).rev().filter(|&parts| self.is_named(&name[..parts]));
+        let mut culprit = None;
+        for parts in qualified {
+            let wanted = &name[parts];
+            let mut found = self.columns.iter().filter(|column| column.name == wanted.value);
+            match (found.next(), found.next()) {
+                (Some(column), None) => return Ok((column, parts + 1)),
+                (Some(_), Some(_)) => {
+                    let message = format_args!("column `{}` is ambiguous", wanted.value);
+                    return Err(Error::invalid(message).at(ident_place(wanted)));
+                }
+                (None, _) => culprit = culprit.or(Some(parts)),
+            }
+        }
+        let parts = culprit.unwrap_or_default();
+        let is_table = parts == 0 && name.len() > 1;
+        let (wanted, noun) = (&name[parts], if is_table { "table or column" } else { "column" });
+        let tables = self.qualifier.last().filter(|_| is_table);
+        Err(Error::invalid(format_args!("unknown {noun} `{}`", wanted.value))
+            .at(ident_place(wanted))
+            .suggesting(
+                &wanted.value,
+                self.columns.iter().map(|column| &column.name).chain(tables),
+            ))
+    }
+}
+
+/// Resolves an expression over single rows of a relation, in the given clause.
+pub(super) struct RowScope<'r>(pub &'r Relation, pub &'static str);
+
+impl Resolver for RowScope<'_> {
+    fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Typed>> {
+        match aggregates::as_aggregate(expr) {
+            Some((name, _)) => Err(Error::invalid(format_args!(
+                "the aggregate {name} is not allowed in {}",
+                self.1
+            ))),
+            None => Ok(None),
+        }
+    }
+
+    fn column(&mut self, name: &[Ident]) -> Result<(Typed, usize)> {
+        self.0.find(name).map(|(column, parts)| (column.value(), parts))
+    }
+}
+
+impl Binder<'_> {
+    /// A projection onto `values`, and the id of each. A column that is passed on keeps its id.
+    pub(super) fn project(
+        &mut self,
+        input: LogicalPlan,
+        values: impl IntoIterator<Item = Typed>,
+    ) -> Result<(LogicalPlan, Vec<Id>)> {
+        let (mut exprs, mut ids, mut passed) = (Vec::new(), Vec::new(), HashSet::new());
+        for Typed { expr, .. } in values {
+            if let Some(column) =
+                expr.try_as_col().filter(|column| passed.insert(column.name.clone()))
+            {
+                ids.push(column.name.clone());
+                exprs.push(expr);
+                continue;
+            }
+            let id = self.new_id();
+            if let Some(role) = self.role(&expr) {
+                self.roles.insert(id.clone(), role.clone());
+            }
+            exprs.push(expr.alias(&id));
+            ids.push(id);
+        }
+        let projection = Projection::try_new(exprs, Arc::new(input)).map_err(from_datafusion)?;
+        Ok((LogicalPlan::Projection(projection), ids))
+    }
+
+    /// Makes `relation` consist of exactly these named values.
+    pub(super) fn select_values(
+        &mut self,
+        relation: Relation,
+        values: Vec<(String, Typed)>,
+    ) -> Result<Relation> {
+        let (plan, ids) =
+            self.project(relation.plan, values.iter().map(|(_, value)| value.clone()))?;
+        let column =
+            |((name, value), id): ((String, Typed), Id)| NamedColumn { name, id, ty: value.ty };
+        let columns = values.into_iter().zip(ids).map(column).collect();
+        Ok(Relation { plan, columns, qualifier: Vec::new(), updates: relation.updates })
+    }
+}

@@ -1,0 +1,225 @@
+//! One SELECT, clause by clause.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{self, Ident, SelectItem, SelectItemQualifiedWildcardKind, visit_expressions};
+use tidelink_runtime::{Error, Result};
+
+use super::group::Grouping;
+use super::query::refuse;
+use super::rank::RowNumber;
+use super::relation::{Relation, RowScope};
+use super::table::is_proctime;
+use super::{Binder, aggregates};
+use crate::expr::{self, Resolver, Typed};
+use crate::parse::{ident_place, place, select_hints};
+
+/// Flink's hints that choose among plans with the same result.
+const TUNING_HINTS: [&str; 5] =
+    ["BROADCAST", "SHUFFLE_HASH", "SHUFFLE_MERGE", "NEST_LOOP", "MULTI_JOIN"];
+
+/// Resolves the select list, HAVING and QUALIFY, and collects the aggregates and row numbers in them.
+pub(super) struct SelectScope<'s, 'b> {
+    pub binder: &'s Binder<'b>,
+    pub input: &'s Relation,
+    pub grouping: Option<Grouping>,
+    pub row_number: Option<RowNumber>,
+    /// The select list, once it is bound, because QUALIFY may use its names.
+    items: Vec<(String, Typed)>,
+}
+
+impl Resolver for SelectScope<'_, '_> {
+    fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Typed>> {
+        match (expr, &mut self.grouping) {
+            (ast::Expr::Function(call), _) if call.over.is_some() => self.over(call).map(Some),
+            (_, Some(grouping)) => grouping.resolve(expr, self.input, self.binder),
+            (_, None) => Ok(None),
+        }
+    }
+
+    fn column(&mut self, name: &[Ident]) -> Result<(Typed, usize)> {
+        let found = self.input.find(name).and_then(|(column, parts)| {
+            let value = self.grouped(column.value(), &column.name);
+            Ok((value.map_err(|error| error.at(ident_place(&name[parts - 1])))?, parts))
+        });
+        let item = self.items.iter().find(|(item, _)| *item == name[0].value);
+        found.or_else(|error| item.map(|(_, value)| (value.clone(), 1)).ok_or(error))
+    }
+}
+
+impl SelectScope<'_, '_> {
+    pub fn bind(&mut self, expr: &ast::Expr) -> Result<Typed> {
+        let session = self.binder.session;
+        expr::bind(expr, self, session)
+    }
+
+    /// What a column of the input is after grouping.
+    fn grouped(&self, column: Typed, name: &str) -> Result<Typed> {
+        let Some(grouping) = &self.grouping else { return Ok(column) };
+        grouping.key(&column).ok_or_else(|| {
+            Error::invalid(format_args!(
+                "column `{name}` is neither in GROUP BY nor inside an aggregate"
+            ))
+        })
+    }
+
+    fn item(&mut self, item: &SelectItem, position: usize) -> Result<Vec<(String, Typed)>> {
+        let (qualifier, options) = match item {
+            SelectItem::UnnamedExpr(expr) => {
+                return Ok(vec![(implied_name(expr, position), self.bind(expr)?)]);
+            }
+            SelectItem::ExprWithAlias { expr, alias } => {
+                return Ok(vec![(alias.value.clone(), self.bind(expr)?)]);
+            }
+            SelectItem::Wildcard(options) => (Vec::new(), options),
+            SelectItem::QualifiedWildcard(
+                SelectItemQualifiedWildcardKind::ObjectName(name),
+                options,
+            ) => (name.0.iter().filter_map(|part| part.as_ident().cloned()).collect(), options),
+            _ => return Err(Error::unsupported(format_args!("`{item}` in SELECT")).at(place(item))),
+        };
+        let plain = ast::WildcardAdditionalOptions::default();
+        refuse(&[(*options != plain, "a clause after *")], item)?;
+        if !self.input.is_named(&qualifier) {
+            return self.fields(qualifier);
+        }
+        if self.input.columns.is_empty() {
+            return Err(Error::invalid("SELECT * needs a FROM clause").at(place(item)));
+        }
+        let columns = self.input.columns.iter();
+        columns
+            .map(|column| Ok((column.name.clone(), self.grouped(column.value(), &column.name)?)))
+            .collect::<Result<_>>()
+            .map_err(|error| error.at(place(item)))
+    }
+
+    /// `name.*`, where `name` is a column of type ROW.
+    fn fields(&mut self, name: Vec<Ident>) -> Result<Vec<(String, Typed)>> {
+        let whole = ast::Expr::CompoundIdentifier(name.clone());
+        let tidelink_table::SqlType::Row(fields) = self.bind(&whole)?.ty else {
+            return Err(Error::invalid(format_args!("`{whole}` is neither a table nor a ROW"))
+                .at(place(&whole)));
+        };
+        let field = |(field, _): &(String, _)| {
+            let path = name.iter().cloned().chain([Ident::new(field)]).collect();
+            Ok((field.clone(), self.bind(&ast::Expr::CompoundIdentifier(path))?))
+        };
+        fields.iter().map(field).collect()
+    }
+}
+
+fn implied_name(expr: &ast::Expr, position: usize) -> String {
+    match expr {
+        ast::Expr::Identifier(name) => name.value.clone(),
+        ast::Expr::CompoundIdentifier(path) => {
+            path.last().map(|name| name.value.clone()).unwrap_or_default()
+        }
+        _ => format!("EXPR${position}"),
+    }
+}
+
+impl Binder<'_> {
+    pub(super) fn select(&mut self, select: &ast::Select) -> Result<Relation> {
+        self.check_clauses(select)?;
+        let mut input = self.from(&select.from)?;
+        if let Some(condition) = &select.selection {
+            let condition =
+                expr::bind_condition(condition, &mut RowScope(&input, "WHERE"), self.session)?;
+            input = self.filter_ranks(input, condition)?;
+        }
+        let ast::GroupByExpr::Expressions(group_by, _) = &select.group_by else {
+            return Err(Error::unsupported("GROUP BY ALL").at(place(select)));
+        };
+        let stop_at_aggregate = |expr: &ast::Expr| match aggregates::as_aggregate(expr) {
+            Some(_) => ControlFlow::Break(()),
+            None => ControlFlow::Continue(()),
+        };
+        let mut grouping = None;
+        if !group_by.is_empty()
+            || select.having.is_some()
+            || visit_expressions(&select.projection, stop_at_aggregate).is_break()
+        {
+            let (windowed, bound) = self.grouping(input, group_by)?;
+            (input, grouping) = (windowed, Some(bound));
+        }
+
+        let mut scope = SelectScope {
+            binder: self,
+            input: &input,
+            grouping,
+            row_number: None,
+            items: Vec::new(),
+        };
+        let having = select
+            .having
+            .as_ref()
+            .map(|having| expr::bind_condition(having, &mut scope, self.session))
+            .transpose()?;
+        if let Some(having) = select.having.as_ref().filter(|_| scope.row_number.is_some()) {
+            return Err(Error::invalid("OVER is not allowed in HAVING").at(place(having)));
+        }
+        let (mut items, mut processing_times) = (Vec::new(), Vec::new());
+        for item in &select.projection {
+            if matches!(item, SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } if is_proctime(expr))
+            {
+                processing_times.push(items.len());
+            }
+            items.extend(scope.item(item, items.len())?);
+        }
+        scope.items = items;
+        let qualify = select
+            .qualify
+            .as_ref()
+            .map(|qualify| expr::bind_condition(qualify, &mut scope, self.session))
+            .transpose()?;
+        let SelectScope { grouping, row_number, items, .. } = scope;
+
+        if let Some(grouping) = grouping {
+            input = self.aggregate(input, grouping, "GROUP BY")?;
+        }
+        input = having.into_iter().try_fold(input, Relation::filter)?;
+        if let Some(row_number) = row_number {
+            input = self.rank(input, row_number)?;
+        }
+        input = qualify
+            .into_iter()
+            .try_fold(input, |input, condition| self.filter_ranks(input, condition))?;
+        let output = self.select_values(input, items)?;
+        processing_times
+            .into_iter()
+            .for_each(|position| self.mark_processing_time(&output.columns[position]));
+        match select.distinct {
+            Some(ast::Distinct::Distinct) => self.distinct(output, "SELECT DISTINCT"),
+            _ => Ok(output),
+        }
+    }
+
+    fn check_clauses(&mut self, select: &ast::Select) -> Result<()> {
+        for hint in select_hints(select)? {
+            if !TUNING_HINTS.contains(&&*hint.name) {
+                return Err(Error::unsupported(format_args!(
+                    "the hint {} after SELECT",
+                    hint.name
+                ))
+                .at(hint.place));
+            }
+            self.ignored.push(format!("the hint {}", hint.name));
+        }
+        let has_modifier = matches!(&select.group_by, ast::GroupByExpr::Expressions(_, modifiers) if !modifiers.is_empty());
+        let clauses = [
+            (matches!(select.distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
+            (select.top.is_some(), "TOP"),
+            (select.into.is_some(), "SELECT INTO"),
+            (select.exclude.is_some(), "EXCLUDE"),
+            (!select.lateral_views.is_empty(), "LATERAL VIEW"),
+            (select.prewhere.is_some(), "PREWHERE"),
+            (!select.connect_by.is_empty(), "CONNECT BY"),
+            (has_modifier, "a WITH modifier of GROUP BY"),
+            (!select.cluster_by.is_empty(), "CLUSTER BY"),
+            (!select.distribute_by.is_empty(), "DISTRIBUTE BY"),
+            (!select.sort_by.is_empty(), "SORT BY"),
+            (!select.named_window.is_empty(), "the WINDOW clause"),
+        ];
+        refuse(&clauses, select)
+    }
+}

@@ -1,0 +1,244 @@
+//! Aggregate functions, with the accumulators of all groups in columns.
+//!
+//! Every accumulator can export its state as one Arrow column and merge such a column in. That one
+//! mechanism serves aggregation before the exchange, panes shared by windows, and merging sessions.
+
+mod bag;
+mod collections;
+mod extremes;
+mod local;
+mod sums;
+mod top;
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::NullBuffer;
+use arrow::compute::SortOptions;
+use arrow::datatypes::{DataType, Int64Type};
+use tidelink_runtime::Result;
+use tidelink_runtime::state::{Columns, Slot};
+use tidelink_table::{Changes, RowKind};
+
+pub(crate) use local::LocalAggregate;
+
+/// The functions that keep state. The binder expresses the others, such as `AVG`, in these.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Function {
+    /// Counts the rows in which no argument is NULL.
+    Count,
+    /// Of `BIGINT`, `FLOAT`, `DOUBLE` or `DECIMAL(38, s)`.
+    Sum,
+    Min,
+    Max,
+    First,
+    Last,
+    ListAgg {
+        separator: String,
+    },
+    ArrayAgg {
+        keeps_nulls: bool,
+    },
+    /// An array of the last argument from the first `limit` rows, when sorted by the other arguments.
+    Top {
+        orders: Vec<SortOptions>,
+        limit: usize,
+        later_wins_ties: bool,
+    },
+}
+
+impl Function {
+    /// Whether the result depends on the order of the rows.
+    pub fn needs_order(&self) -> bool {
+        !matches!(self, Self::Count | Self::Sum | Self::Min | Self::Max)
+    }
+}
+
+/// A function applied to columns of the input.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub function: Function,
+    pub args: Vec<usize>,
+    pub types: Vec<DataType>,
+    pub distinct: bool,
+    pub filter: Option<usize>,
+}
+
+/// The aggregates of one operator.
+#[derive(Clone, Debug)]
+pub(crate) struct Aggregation {
+    pub calls: Vec<Call>,
+    /// Whether the input takes rows back.
+    pub retracts: bool,
+    /// If the input comes from [`LocalAggregate`], the column at which its partial results begin.
+    pub partials_from: Option<usize>,
+}
+
+/// The rows of a batch as one accumulator sees them.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    slots: &'a [Slot],
+    args: &'a [ArrayRef],
+    /// The rows that count, if not all do.
+    counted: Option<&'a NullBuffer>,
+    kinds: Option<&'a [RowKind]>,
+}
+
+impl Input<'_> {
+    /// Visits each row that counts with its number, its slot, and whether it is added or taken back.
+    #[inline]
+    fn for_each(&self, mut visit: impl FnMut(usize, usize, bool)) {
+        let adds = |row: usize| self.kinds.is_none_or(|kinds| kinds[row].adds());
+        match (self.counted, self.kinds) {
+            (None, None) => self
+                .slots
+                .iter()
+                .enumerate()
+                .for_each(|(row, &slot)| visit(row, slot as usize, true)),
+            (None, _) => self
+                .slots
+                .iter()
+                .enumerate()
+                .for_each(|(row, &slot)| visit(row, slot as usize, adds(row))),
+            (Some(counted), _) => {
+                counted
+                    .valid_indices()
+                    .for_each(|row| visit(row, self.slots[row] as usize, adds(row)));
+            }
+        }
+    }
+}
+
+fn sign(adds: bool) -> i64 {
+    if adds { 1 } else { -1 }
+}
+
+/// One function's state for all groups.
+trait Accumulator: Columns {
+    fn update(&mut self, input: Input<'_>) -> Result<()>;
+
+    /// The state of `slots`, for [`Accumulator::merge`].
+    fn export(&self, slots: &[Slot]) -> Result<ArrayRef>;
+
+    /// Adds exported states, whose rows count as later than those in `slots`.
+    fn merge(&mut self, slots: &[Slot], exported: &ArrayRef) -> Result<()>;
+
+    /// The results of `slots`.
+    fn finish(&self, slots: &[Slot]) -> Result<ArrayRef>;
+}
+
+fn accumulator(call: &Call, retracts: bool) -> Box<dyn Accumulator> {
+    let ty = call.types.last().cloned().unwrap_or(DataType::Null);
+    let plain: Box<dyn Accumulator> = match &call.function {
+        Function::Count => Box::new(sums::Count::default()),
+        Function::Sum => sums::sum(ty),
+        Function::Min | Function::Max if retracts => {
+            Box::new(collections::Ranked::new(ty, call.function == Function::Max))
+        }
+        Function::Min | Function::Max | Function::First | Function::Last if !retracts => {
+            extremes::pick(&call.function, ty)
+        }
+        Function::Top { orders, limit, later_wins_ties } => {
+            Box::new(top::Top::new(orders.clone(), *limit, *later_wins_ties, ty))
+        }
+        function => Box::new(collections::Sequence::new(function.clone(), ty)),
+    };
+    if call.distinct {
+        Box::new(collections::Distinct::new(plain, call.types.clone()))
+    } else {
+        plain
+    }
+}
+
+/// The accumulators of an [`Aggregation`], and the number of rows in each group.
+pub(crate) struct Accumulators {
+    aggregation: Arc<Aggregation>,
+    rows: sums::Count,
+    list: Vec<Box<dyn Accumulator>>,
+}
+
+impl Accumulators {
+    pub fn new(aggregation: &Arc<Aggregation>) -> Self {
+        let list =
+            aggregation.calls.iter().map(|call| accumulator(call, aggregation.retracts)).collect();
+        Self { aggregation: Arc::clone(aggregation), rows: sums::Count::default(), list }
+    }
+
+    /// Whether a group has more rows added than taken back.
+    pub fn has_rows(&self, slot: Slot) -> bool {
+        self.rows.get(slot) > 0
+    }
+
+    /// Adds each row of the operator's input to the group in its slot.
+    pub fn absorb(&mut self, slots: &[Slot], batch: &Changes) -> Result<()> {
+        if let Some(first) = self.aggregation.partials_from {
+            return self.merge(slots, &batch.columns()[first..]);
+        }
+        let all = Input { slots, args: &[], counted: None, kinds: batch.kinds() };
+        self.rows.update(all)?;
+        for (call, accumulator) in self.aggregation.calls.iter().zip(&mut self.list) {
+            let args = batch.select(&call.args);
+            let counted = counted_rows(call, &args, batch);
+            accumulator.update(Input { args: &args, counted: counted.as_ref(), ..all })?;
+        }
+        Ok(())
+    }
+
+    /// The row counts of `slots`, and then each accumulator's state.
+    pub fn export(&self, slots: &[Slot]) -> Result<Vec<ArrayRef>> {
+        let states = self.list.iter().map(|accumulator| accumulator.export(slots));
+        std::iter::once(self.rows.export(slots)).chain(states).collect()
+    }
+
+    /// Adds what [`Accumulators::export`] gave.
+    pub fn merge(&mut self, slots: &[Slot], exported: &[ArrayRef]) -> Result<()> {
+        self.rows.merge(slots, &exported[0])?;
+        let mut pairs = self.list.iter_mut().zip(&exported[1..]);
+        pairs.try_for_each(|(accumulator, states)| accumulator.merge(slots, states))
+    }
+
+    /// Each function's results for `slots`.
+    pub fn finish(&self, slots: &[Slot]) -> Result<Vec<ArrayRef>> {
+        self.list.iter().map(|accumulator| accumulator.finish(slots)).collect()
+    }
+}
+
+impl Columns for Accumulators {
+    fn grow(&mut self, slots: usize) {
+        self.rows.grow(slots);
+        self.list.iter_mut().for_each(|accumulator| accumulator.grow(slots));
+    }
+
+    fn reset(&mut self, slots: &[Slot]) {
+        self.rows.reset(slots);
+        self.list.iter_mut().for_each(|accumulator| accumulator.reset(slots));
+    }
+}
+
+impl Aggregation {
+    /// How many rows of the query's input the given `rows` of the operator's input stand for.
+    pub fn rows_behind(&self, batch: &Changes, rows: &[u32]) -> u64 {
+        let Some(first) = self.partials_from else { return rows.len() as u64 };
+        let counts = batch.columns()[first].as_primitive::<Int64Type>();
+        rows.iter().map(|&row| counts.value(row as usize) as u64).sum()
+    }
+}
+
+/// The rows that pass the call's FILTER and have no NULL that its function skips.
+fn counted_rows(call: &Call, args: &[ArrayRef], batch: &Changes) -> Option<NullBuffer> {
+    let mut counted = call.filter.and_then(|filter| {
+        let verdicts = batch.columns()[filter].as_boolean();
+        NullBuffer::union(Some(&verdicts.values().clone().into()), verdicts.nulls())
+    });
+    if !matches!(call.function, Function::ArrayAgg { keeps_nulls: true } | Function::Top { .. }) {
+        for arg in args {
+            counted = NullBuffer::union(counted.as_ref(), arg.logical_nulls().as_ref());
+        }
+    }
+    counted.filter(|counted| counted.null_count() > 0)
+}
+
+/// The values of `column` at `slots`.
+fn gather<T: Copy>(column: &[T], slots: &[Slot]) -> Vec<T> {
+    slots.iter().map(|&slot| column[slot as usize]).collect()
+}

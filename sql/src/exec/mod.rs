@@ -1,0 +1,31 @@
+//! The relational steps and operators, on Arrow batches. They know columns by position.
+
+pub(crate) mod aggregate;
+mod group;
+mod source;
+mod steps;
+pub(crate) mod window;
+
+use arrow::array::ArrayRef;
+use tidelink_runtime::state::Keys;
+use tidelink_runtime::{Batch, Exchange, Result};
+use tidelink_table::{Changes, row};
+
+pub(crate) use group::GroupAggregate;
+pub(crate) use source::{Values, Watermarks};
+pub(crate) use steps::{Expand, Filter, NotNull, Pack, Project, Unnest};
+
+/// The keys that the columns at `indices` make.
+fn keys_of(batch: &Changes, indices: &[usize]) -> Result<Keys> {
+    Ok(row::encode(&batch.select(indices), batch.len())?.into())
+}
+
+/// Sends each row to the instance that owns the key in the columns at `indices`.
+pub(crate) fn by_key(indices: Vec<usize>) -> Exchange<Changes> {
+    Exchange::Hash(std::sync::Arc::new(move |batch| Ok(keys_of(batch, &indices)?.into_hashes())))
+}
+
+fn appended(batch: Changes, more: impl IntoIterator<Item = ArrayRef>) -> Changes {
+    let columns = batch.columns().iter().cloned().chain(more).collect();
+    batch.with_columns(columns)
+}

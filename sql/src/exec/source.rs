@@ -1,0 +1,80 @@
+//! What SQL adds to sources: a table's watermark, and `VALUES`.
+
+use arrow::array::{Array, ArrayRef};
+use arrow::compute::concat;
+use tidelink_runtime::source::{EventTime, Marks, Poll, PolledSource, SplitReader};
+use tidelink_runtime::{Error, Millis, Result};
+use tidelink_table::Changes;
+use tidelink_table::row::native_values;
+
+use super::appended;
+use crate::expr::Compiled;
+
+/// Evaluates `WATERMARK FOR` on each row as it is read.
+pub(crate) struct Watermarks {
+    /// Names the time column in messages.
+    pub name: String,
+    /// The time column's expression, if it is computed. Its value is added as the last column.
+    pub computed: Option<Compiled>,
+    pub time_column: usize,
+    pub watermark: Compiled,
+}
+
+impl EventTime<Changes> for Watermarks {
+    fn assign(&self, mut batch: Changes) -> Result<(Changes, Marks)> {
+        if let Some(computed) = &self.computed {
+            let times = computed.evaluate(&batch)?;
+            batch = appended(batch, times);
+        }
+        let times = &batch.columns()[self.time_column];
+        if times.null_count() > 0 {
+            return Err(Error::failed(format_args!(
+                "the time attribute {} is NULL in a row",
+                self.name
+            ))
+            .with_hint("compute one that is never NULL, for example with COALESCE"));
+        }
+        let candidates = self.watermark.evaluate(&batch)?.remove(0);
+        let mut watermarks = native_values::<Millis>(&candidates).to_vec();
+        for (watermark, valid) in
+            watermarks.iter_mut().zip(candidates.nulls().into_iter().flatten())
+        {
+            *watermark = if valid { *watermark } else { Millis::MIN };
+        }
+        let marks = Marks { timestamps: native_values(times).to_vec(), watermarks };
+        Ok((batch, marks))
+    }
+}
+
+/// Rows of expressions without input.
+pub(crate) struct Values(pub Vec<Compiled>);
+
+struct Once(Option<Changes>);
+
+impl PolledSource<Changes> for Values {
+    fn is_bounded(&self) -> bool {
+        true
+    }
+
+    fn split_count(&self, _: u32) -> u32 {
+        u32::from(!self.0.is_empty())
+    }
+
+    fn open(&self, _: u32, _: u32) -> Result<Box<dyn SplitReader<Changes>>> {
+        let nothing = Changes::inserts(Vec::new(), 1);
+        let rows: Vec<Vec<ArrayRef>> =
+            self.0.iter().map(|row| row.evaluate(&nothing)).collect::<Result<_>>()?;
+        let column = |index: usize| {
+            concat(&rows.iter().map(|row| &*row[index]).collect::<Vec<_>>())
+                .map_err(Error::internal)
+        };
+        let columns = (0..rows.first().map_or(0, Vec::len)).map(column).collect::<Result<_>>()?;
+        Ok(Box::new(Once(Some(Changes::inserts(columns, rows.len())))))
+    }
+}
+
+impl SplitReader<Changes> for Once {
+    fn poll(&mut self, _: Millis) -> Result<Poll<Changes>> {
+        Ok(self.0.take().map_or(Poll::Finished, Poll::Records))
+    }
+}

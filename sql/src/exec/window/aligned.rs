@@ -1,0 +1,225 @@
+//! Aggregates over tumbling, hopping and cumulating windows, and over windows that rows carry as columns.
+//!
+//! Each row goes into one pane, which is a namespace of the state. A window's result is the merge of
+//! the panes that reach its end, made when it closes. The panes themselves are the timers: the least
+//! one tells which window is next.
+
+use std::collections::BTreeMap;
+
+use tidelink_operators::window::{AlignedWindows, Pane};
+use tidelink_runtime::state::{Cursor, KeyedState, Namespace};
+use tidelink_runtime::{Batch, Context, Firing, Metrics, Millis, Operator, Result, Setup};
+use tidelink_table::Changes;
+use tidelink_table::row::native_values;
+
+use super::Windowed;
+use crate::exec::aggregate::Accumulators;
+use crate::exec::keys_of;
+
+/// Where the panes of a window are merged if they must outlive it. No pane has this name.
+const MERGED: Namespace = (Millis::MAX, Millis::MAX);
+
+/// Results of small windows are joined until they have this many rows.
+const OUTPUT_ROWS: usize = 1024;
+
+/// Where a row's pane is.
+#[derive(Clone, Copy)]
+pub(crate) struct PaneInput {
+    pub first_end: usize,
+    pub last_end: usize,
+    /// `None` if each row names one window. Its start is then an ordinary key.
+    pub windows: Option<AlignedWindows>,
+}
+
+impl PaneInput {
+    pub(super) fn step(&self) -> Millis {
+        self.windows.map_or(1, |windows| windows.step())
+    }
+
+    pub(super) fn of(&self, batch: &Changes) -> impl Iterator<Item = Pane> + use<> {
+        let ends = |column: usize| native_values::<Millis>(&batch.columns()[column]);
+        let (firsts, lasts) = (ends(self.first_end), ends(self.last_end));
+        (0..batch.len()).map(move |row| Pane { first_end: firsts[row], last_end: lasts[row] })
+    }
+}
+
+/// A window whose results are being emitted.
+struct Emission {
+    end: Millis,
+    from: Namespace,
+    cursor: Cursor,
+}
+
+pub(crate) struct WindowAggregate {
+    spec: Windowed,
+    input: PaneInput,
+    panes: KeyedState<Accumulators>,
+    /// The end of the last window that was emitted.
+    emitted_end: Millis,
+    emission: Option<Emission>,
+    metrics: Metrics,
+}
+
+impl WindowAggregate {
+    pub fn new(spec: Windowed, input: PaneInput, setup: &mut Setup) -> Self {
+        let aggregation = spec.aggregation.clone();
+        Self {
+            spec,
+            input,
+            panes: setup.keyed_state(move || Accumulators::new(&aggregation)),
+            emitted_end: Millis::MIN,
+            emission: None,
+            metrics: setup.metrics(),
+        }
+    }
+
+    fn add(&mut self, pane: Pane, rows: &Changes) -> Result<()> {
+        let keys = keys_of(rows, &self.spec.keys)?;
+        let (slots, accumulators) = self.panes.entries((pane.first_end, pane.last_end), &keys)?;
+        accumulators.absorb(&slots, rows)
+    }
+
+    /// The end of the next window that has rows.
+    fn next_end(&self) -> Option<Millis> {
+        let (first_end, _) = self.panes.namespaces().next()?;
+        Some(if first_end > self.emitted_end {
+            first_end
+        } else {
+            self.emitted_end + self.input.step()
+        })
+    }
+
+    /// Brings the panes of the window that ends at `end` into one namespace.
+    fn merge_panes(&mut self, end: Millis) -> Result<Namespace> {
+        let panes: Vec<_> =
+            self.panes.namespaces().take_while(|&(first, _)| first <= end).collect();
+        // Panes that last equally long stay merged, so a cumulating window adds only its newest step.
+        let for_good = panes.iter().all(|pane| pane.1 == panes[0].1);
+        let target = if for_good { panes[0] } else { MERGED };
+        for &pane in panes.iter().filter(|&&pane| pane != target) {
+            let mut cursor = Cursor::default();
+            while let Some(page) = self.panes.scan(pane, &mut cursor)? {
+                let (states, keys) = (page.columns.export(&page.slots)?, page.keys);
+                let (slots, accumulators) = self.panes.entries(target, &keys)?;
+                accumulators.merge(&slots, &states)?;
+            }
+            if for_good || pane.1 == end {
+                self.panes.clear(pane);
+            }
+        }
+        Ok(target)
+    }
+
+    /// The next results of the windows that have closed by `time`.
+    fn next_results(
+        &mut self,
+        time: Millis,
+        context: &Context<'_, Changes>,
+    ) -> Result<Option<Changes>> {
+        loop {
+            if let Some(Emission { end, from, cursor }) = &mut self.emission {
+                if let Some(page) = self.panes.scan(*from, cursor)? {
+                    let start = self.input.windows.map_or(*end, |windows| windows.start(*end));
+                    let bounds = (vec![start; page.slots.len()], vec![*end; page.slots.len()]);
+                    let aggregates = page.columns.finish(&page.slots)?;
+                    return self.spec.results(&page.keys, bounds, aggregates, context).map(Some);
+                }
+                if *from == MERGED || from.1 == *end {
+                    self.panes.clear(*from);
+                }
+                self.emitted_end = *end;
+                self.emission = None;
+            }
+            let Some(end) =
+                self.next_end().filter(|&end| self.spec.clock.closing_time(end) <= time)
+            else {
+                return Ok(None);
+            };
+            self.emission =
+                Some(Emission { end, from: self.merge_panes(end)?, cursor: Cursor::default() });
+        }
+    }
+
+    fn fire(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
+        let time = self.spec.clock.progress(context);
+        loop {
+            let is_due = |end| self.spec.clock.closing_time(end) <= time;
+            if self.emission.is_none() && !self.next_end().is_some_and(is_due) {
+                return Ok(Firing::Done);
+            }
+            // Only a watermark's firing holds back barriers, so only it may pause inside a window.
+            if context.is_full() && (self.emission.is_none() || !self.spec.clock.processing) {
+                return Ok(Firing::Paused);
+            }
+            let (mut pieces, mut rows) = (Vec::new(), 0);
+            while rows < OUTPUT_ROWS
+                && let Some(piece) = self.next_results(time, context)?
+            {
+                rows += piece.len();
+                pieces.push(piece);
+            }
+            if !pieces.is_empty() {
+                context.emit(Changes::concat(pieces)?)?;
+            }
+        }
+    }
+
+    fn wake_for_next_window(&self, context: &mut Context<'_, Changes>) {
+        if let Some(end) = self.next_end() {
+            context.wake_at(self.spec.clock.closing_time(end) + 1);
+        }
+    }
+}
+
+impl Operator for WindowAggregate {
+    type In = Changes;
+    type Out = Changes;
+
+    fn process(
+        &mut self,
+        _: usize,
+        batch: Changes,
+        context: &mut Context<'_, Changes>,
+    ) -> Result<()> {
+        let clock = self.spec.clock;
+        if let Some(windows) = self.input.windows.filter(|_| clock.processing) {
+            // The time that counts is the arrival here, so no row can be late.
+            if let Some(pane) = windows.pane(clock.wall_time(context.now())) {
+                self.add(pane, &batch)?;
+            }
+            self.wake_for_next_window(context);
+            return Ok(());
+        }
+        let mut rows_by_pane: BTreeMap<Pane, Vec<u32>> = BTreeMap::new();
+        let panes: Vec<Pane> = self.input.of(&batch).collect();
+        let mut row = 0;
+        for run in panes.chunk_by(Pane::eq) {
+            rows_by_pane.entry(run[0]).or_default().extend(row..row + run.len() as u32);
+            row += run.len() as u32;
+        }
+        let watermark = context.watermark();
+        for (pane, rows) in rows_by_pane {
+            match pane.still_open(self.input.step(), |end| clock.closing_time(end) <= watermark) {
+                Some(pane) if rows.len() == batch.len() => self.add(pane, &batch)?,
+                Some(pane) => self.add(pane, &batch.take(&rows)?)?,
+                None => self.metrics.dropped_late(
+                    self.spec.aggregation.rows_behind(&batch, &rows),
+                    clock.missing_delay(pane.last_end, watermark),
+                ),
+            }
+        }
+        Ok(())
+    }
+
+    fn on_time(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
+        if self.spec.clock.processing { Ok(Firing::Done) } else { self.fire(context) }
+    }
+
+    fn on_wake(&mut self, context: &mut Context<'_, Changes>) -> Result<()> {
+        if self.spec.clock.processing {
+            self.fire(context)?;
+            self.wake_for_next_window(context);
+        }
+        Ok(())
+    }
+}

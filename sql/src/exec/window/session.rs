@@ -1,0 +1,208 @@
+//! Aggregates over session windows.
+//!
+//! Each key has one timer, at or before the closing of its earliest session. A row that extends a
+//! session leaves the timer alone; when it comes due too early it is set again.
+
+use std::sync::Arc;
+
+use tidelink_operators::window::Sessions;
+use tidelink_runtime::state::{Columns, KeyedState, Namespace, Packed, Slot, Timers};
+use tidelink_runtime::{Batch, Context, Firing, Metrics, Millis, Operator, Result, Setup};
+use tidelink_table::Changes;
+use tidelink_table::row::native_values;
+
+use super::Windowed;
+use crate::exec::aggregate::{Accumulators, Aggregation};
+use crate::exec::keys_of;
+
+const TIMERS_PER_BATCH: usize = 4096;
+
+/// Each key's sessions, whose contents are slots of the accumulators.
+struct SessionColumns {
+    sessions: Vec<Sessions<Slot>>,
+    accumulators: Accumulators,
+    pool: SlotPool,
+}
+
+/// Hands out the accumulators' slots. The first is never handed out: late rows go there.
+struct SlotPool {
+    count: Slot,
+    free: Vec<Slot>,
+}
+
+const DISCARDED: Slot = 0;
+
+impl SlotPool {
+    fn take(&mut self) -> Slot {
+        self.free.pop().unwrap_or_else(|| {
+            self.count += 1;
+            self.count - 1
+        })
+    }
+}
+
+impl SessionColumns {
+    fn new(aggregation: &Arc<Aggregation>) -> Self {
+        let pool = SlotPool { count: DISCARDED + 1, free: Vec::new() };
+        Self { sessions: Vec::new(), accumulators: Accumulators::new(aggregation), pool }
+    }
+
+    /// Adds the rows of `batch` that end before `end` to their `targets`, and empties that.
+    fn absorb(&mut self, targets: &mut Vec<Slot>, batch: &Changes, end: usize) -> Result<()> {
+        self.accumulators.grow(self.pool.count as usize);
+        self.accumulators.absorb(targets, &batch.slice(end - targets.len(), targets.len()))?;
+        self.accumulators.reset(&[DISCARDED]);
+        targets.clear();
+        Ok(())
+    }
+
+    fn release(&mut self, contents: &[Slot]) {
+        self.accumulators.reset(contents);
+        self.pool.free.extend(contents);
+    }
+}
+
+impl Columns for SessionColumns {
+    fn grow(&mut self, slots: usize) {
+        self.sessions.grow(slots);
+    }
+
+    fn reset(&mut self, slots: &[Slot]) {
+        let sessions = slots.iter().flat_map(|&slot| self.sessions[slot as usize].as_slice());
+        self.release(&sessions.map(|session| session.contents).collect::<Vec<_>>());
+        self.sessions.reset(slots);
+    }
+}
+
+pub(crate) struct SessionAggregate {
+    spec: Windowed,
+    /// `None` in processing time.
+    time_column: Option<usize>,
+    gap: Millis,
+    state: KeyedState<SessionColumns>,
+    timers: Timers,
+    metrics: Metrics,
+}
+
+impl SessionAggregate {
+    pub fn new(spec: Windowed, time_column: Option<usize>, gap: Millis, setup: &mut Setup) -> Self {
+        let aggregation = Arc::clone(&spec.aggregation);
+        Self {
+            spec,
+            time_column,
+            gap,
+            state: setup.keyed_state(move || SessionColumns::new(&aggregation)),
+            timers: setup.timers(),
+            metrics: setup.metrics(),
+        }
+    }
+
+    fn fire(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
+        let time = self.spec.clock.progress(context);
+        while self.timers.earliest().is_some_and(|earliest| earliest <= time) {
+            if context.is_full() {
+                return Ok(Firing::Paused);
+            }
+            let results = self.close_some(time, context)?;
+            context.emit(results)?;
+        }
+        Ok(Firing::Done)
+    }
+
+    /// Takes the closed sessions of some keys whose timers are due.
+    fn close_some(&mut self, time: Millis, context: &Context<'_, Changes>) -> Result<Changes> {
+        let clock = self.spec.clock;
+        let due = self.timers.take_due(time, TIMERS_PER_BATCH);
+        let (slots, columns) = self.state.entries(Namespace::default(), &due)?;
+        let (mut keys, mut closed, mut emptied) = (Packed::default(), Vec::new(), Vec::new());
+        for (key, slot) in due.packed().iter().zip(slots) {
+            let sessions = &mut columns.sessions[slot as usize];
+            for session in sessions.take_closed(|end| clock.closing_time(end) <= time) {
+                keys.push(key);
+                closed.push(session);
+            }
+            match sessions.as_slice().first() {
+                Some(next) => self.timers.set(clock.closing_time(next.end), key),
+                None => emptied.push(slot),
+            }
+        }
+        let contents: Vec<Slot> = closed.iter().map(|session| session.contents).collect();
+        let aggregates = columns.accumulators.finish(&contents)?;
+        columns.release(&contents);
+        self.state.remove(Namespace::default(), &emptied);
+        let bounds = closed.iter().map(|session| (session.start, session.end)).unzip();
+        self.spec.results(&keys.into(), bounds, aggregates, context)
+    }
+
+    fn wake_for_next_timer(&self, context: &mut Context<'_, Changes>) {
+        if let Some(earliest) = self.timers.earliest().filter(|_| self.spec.clock.processing) {
+            context.wake_at(earliest + 1);
+        }
+    }
+}
+
+impl Operator for SessionAggregate {
+    type In = Changes;
+    type Out = Changes;
+
+    fn process(
+        &mut self,
+        _: usize,
+        batch: Changes,
+        context: &mut Context<'_, Changes>,
+    ) -> Result<()> {
+        let clock = self.spec.clock;
+        let progress = clock.progress(context);
+        let times =
+            self.time_column.map(|column| native_values::<Millis>(&batch.columns()[column]));
+        let read_under = batch.order().keys();
+        let keys = keys_of(&batch, &self.spec.keys)?;
+        let (slots, columns) = self.state.entries(Namespace::default(), &keys)?;
+        let (mut targets, mut late, mut missing_delay) =
+            (Vec::with_capacity(slots.len()), Vec::new(), 0);
+        for (row, &slot) in slots.iter().enumerate() {
+            let start = clock.wall_time(times.as_ref().map_or(progress + 1, |times| times[row]));
+            let end = start.saturating_add(self.gap);
+            let watermark = read_under.map_or(progress, |keys| keys[row].watermark.max(progress));
+            let has_closed = |end| clock.closing_time(end) <= watermark;
+            let sessions = &mut columns.sessions[slot as usize];
+            let Some(joined) = sessions.add((start, end), has_closed, || columns.pool.take())
+            else {
+                late.push(slot);
+                missing_delay = missing_delay.max(clock.missing_delay(end, watermark));
+                targets.push(DISCARDED);
+                continue;
+            };
+            if joined.is_earliest {
+                self.timers.set(clock.closing_time(end), keys.packed().get(row));
+            }
+            if !joined.absorbed.is_empty() {
+                columns.absorb(&mut targets, &batch, row)?;
+                let states = columns.accumulators.export(&joined.absorbed)?;
+                columns
+                    .accumulators
+                    .merge(&vec![joined.contents; joined.absorbed.len()], &states)?;
+                columns.release(&joined.absorbed);
+            }
+            targets.push(joined.contents);
+        }
+        columns.absorb(&mut targets, &batch, batch.len())?;
+        self.metrics.dropped_late(late.len() as u64, missing_delay);
+        late.retain(|&slot| columns.sessions[slot as usize].as_slice().is_empty());
+        self.state.remove(Namespace::default(), &late);
+        self.wake_for_next_timer(context);
+        Ok(())
+    }
+
+    fn on_time(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
+        if self.spec.clock.processing { Ok(Firing::Done) } else { self.fire(context) }
+    }
+
+    fn on_wake(&mut self, context: &mut Context<'_, Changes>) -> Result<()> {
+        if self.spec.clock.processing {
+            self.fire(context)?;
+            self.wake_for_next_timer(context);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,258 @@
+//! Aggregates, with and without windows.
+
+use std::sync::Arc;
+
+use arrow::datatypes::DataType;
+use datafusion_expr::LogicalPlan;
+use tidelink_operators::window::AlignedWindows;
+use tidelink_runtime::{Error, Millis, NodeOptions, Result, Stream};
+use tidelink_table::{Changes, SqlType};
+
+use super::windows::fusable_windows;
+use super::{Layout, Lowered, Lowering, Needs, column};
+use crate::exec::aggregate::{Aggregation, Call, Function, LocalAggregate};
+use crate::exec::window::{
+    DropLate, PaneInput, SessionAggregate, WindowAggregate, WindowClock, Windowed,
+};
+use crate::exec::{self, GroupAggregate, by_key};
+use crate::plan::{Aggregate, AggregateCall, Bound, Expand, Id, Key, WindowKind};
+
+/// An aggregating operator that is about to be added, with columns by position.
+pub(super) struct Stage {
+    pub name: &'static str,
+    pub input: Lowered,
+    pub keys: Vec<usize>,
+    pub calls: Vec<Call>,
+    pub retracts: bool,
+    /// Whether the result depends on the order of the input.
+    pub needs_order: bool,
+    /// Whether the consumer's result depends on the order of the output.
+    pub gives_order: bool,
+}
+
+impl Lowering<'_> {
+    pub(super) fn expand(
+        &mut self,
+        expand: &Expand,
+        input: &LogicalPlan,
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let Lowered { stream, mut layout } = self.lower(input, needs)?;
+        let omitted =
+            expand.omitted.iter().map(|ids| layout.indices(ids)).collect::<Result<_>>()?;
+        layout.0.push((expand.number.clone(), DataType::Int64));
+        Ok(Lowered { stream: self.step(&stream, exec::Expand { omitted }), layout })
+    }
+
+    pub(super) fn aggregate(
+        &mut self,
+        aggregate: &Aggregate,
+        input: &LogicalPlan,
+        all: &Layout,
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let calls: Vec<_> =
+            aggregate.calls.iter().filter(|call| needs.columns.contains(&call.output)).collect();
+        let fused = aggregate.window.and_then(|_| fusable_windows(aggregate, input));
+        let is_processing = aggregate.window.is_some_and(|clock| clock.processing);
+        if is_processing && fused.is_none() {
+            return Err(Error::unsupported(
+                "an aggregate over processing-time windows that does not directly follow the window function",
+            ));
+        }
+        // The operator gives a window's bounds itself, but for a start that only the rows know.
+        let is_key = |key: &&Key| {
+            key.bound.is_none() || (key.bound == Some(Bound::Start) && fused.is_none())
+        };
+        let keys: Vec<&Key> = aggregate.keys.iter().filter(is_key).collect();
+        let bound = |wanted| {
+            aggregate
+                .keys
+                .iter()
+                .find(|key| key.bound == Some(wanted) && !is_processing)
+                .map(|key| &key.input)
+        };
+        let (start, end) = (bound(Bound::Start), bound(Bound::End));
+
+        let is_session = matches!(fused, Some(WindowKind::Session { .. }));
+        let sums_floats = |call: &&AggregateCall| {
+            call.function == Function::Sum
+                && all.index(&call.output).is_ok_and(|index| all.0[index].1.is_floating())
+        };
+        // Rounding, and whether a late row finds an open session, depend on order. Only a deterministic job cares.
+        let needs_order = calls.iter().any(|call| call.function.needs_order())
+            || (needs.order && aggregate.window.is_none())
+            || (self.deterministic && (is_session || calls.iter().any(sums_floats)));
+        let operands = calls.iter().flat_map(|call| call.args.iter().chain(&call.filter));
+        let below = Needs {
+            columns: keys
+                .iter()
+                .map(|key| &key.input)
+                .chain(operands)
+                .chain(start)
+                .chain(end.filter(|_| !is_session))
+                .cloned()
+                .collect(),
+            watermarks: aggregate.window.is_some() && !is_processing,
+            order: needs_order,
+            panes: fused.is_some(),
+        };
+        let input = self.lower(input, &below)?;
+        let index = |id: Option<&Id>| id.map(|id| input.layout.index(id)).transpose();
+        let (start, end) = (index(start)?, index(end.filter(|_| !is_session))?);
+        let stage = Stage {
+            name: if aggregate.window.is_some() { "window aggregate" } else { "group aggregate" },
+            keys: input.layout.indices(keys.iter().map(|key| &key.input))?,
+            calls: calls
+                .iter()
+                .map(|call| positional(call, &input.layout))
+                .collect::<Result<_>>()?,
+            input,
+            retracts: aggregate.retracts,
+            needs_order,
+            gives_order: needs.order,
+        };
+
+        let mut layout = all.select(&all.indices(keys.iter().map(|key| &key.output))?);
+        layout.0.extend(aggregate.window.into_iter().flat_map(bound_columns));
+        layout.0.extend(all.select(&all.indices(calls.iter().map(|call| &call.output))?).0);
+        let stream = match (aggregate.window, fused) {
+            (None, _) => self.group_stage(stage),
+            (Some(clock), Some(WindowKind::Session { gap, .. })) => {
+                self.session_stage(stage, clock, start, *gap)
+            }
+            (Some(clock), Some(WindowKind::Aligned(windows))) => {
+                self.window_stage(stage, clock, start.zip(end), Some(*windows))
+            }
+            (Some(clock), None) => self.window_stage(stage, clock, end.zip(end), None),
+        };
+        let bounds = aggregate.keys.iter().filter(|key| !is_key(key));
+        let bounds =
+            bounds.filter_map(|key| Some((key.output.clone(), column(bound_id(key.bound?)))));
+        self.append(Lowered { stream, layout }, bounds)
+    }
+
+    fn options(&self, stage: &Stage) -> NodeOptions {
+        NodeOptions {
+            ordered: stage.needs_order && self.deterministic,
+            ..NodeOptions::named(stage.name)
+        }
+    }
+
+    /// Aggregates each batch before the exchange, if there is one and that keeps the result.
+    /// Then the columns at `pane` come first, and `stage` is changed to match.
+    fn aggregate_locally(&mut self, stage: &mut Stage, pane: &mut [usize]) -> Arc<Aggregation> {
+        let mut aggregation = Aggregation {
+            calls: stage.calls.clone(),
+            retracts: stage.retracts,
+            partials_from: None,
+        };
+        if self.workers > 1 && !stage.needs_order && !stage.retracts {
+            let keys = [pane, &stage.keys[..]].concat();
+            stage.input.layout = stage.input.layout.select(&keys);
+            stage.keys = (pane.len()..keys.len()).collect();
+            pane.iter_mut().enumerate().for_each(|(position, column)| *column = position);
+            let partials_from = Some(keys.len());
+            stage.input.stream =
+                self.step(&stage.input.stream, LocalAggregate::new(keys, aggregation.clone()));
+            aggregation.partials_from = partials_from;
+        }
+        Arc::new(aggregation)
+    }
+
+    fn group_stage(&mut self, mut stage: Stage) -> Stream<Changes> {
+        let aggregation = self.aggregate_locally(&mut stage, &mut []);
+        let (options, keys) = (self.options(&stage), stage.keys);
+        self.graph.operator(
+            options,
+            vec![(stage.input.stream, by_key(keys.clone()))],
+            move |setup| Ok(GroupAggregate::new(keys.clone(), &aggregation, setup)),
+        )
+    }
+
+    fn windowed(
+        &self,
+        stage: &Stage,
+        aggregation: Option<Arc<Aggregation>>,
+        clock: WindowClock,
+    ) -> Windowed {
+        let of_rows = || {
+            Arc::new(Aggregation {
+                calls: stage.calls.clone(),
+                retracts: false,
+                partials_from: None,
+            })
+        };
+        Windowed {
+            keys: stage.keys.clone(),
+            key_types: stage.input.layout.types(&stage.keys),
+            aggregation: aggregation.unwrap_or_else(of_rows),
+            clock,
+            ordered_output: stage.gives_order && self.deterministic,
+        }
+    }
+
+    /// `pane` is the columns with the first and last end of each row's windows; in processing time there are none.
+    pub(super) fn window_stage(
+        &mut self,
+        mut stage: Stage,
+        clock: WindowClock,
+        pane: Option<(usize, usize)>,
+        windows: Option<AlignedWindows>,
+    ) -> Stream<Changes> {
+        let input = |[first_end, last_end]: [usize; 2]| PaneInput { first_end, last_end, windows };
+        let mut columns: [usize; 2] = pane.unwrap_or_default().into();
+        if self.deterministic {
+            let panes = input(columns);
+            stage.input.stream = self.graph.step(&stage.input.stream, move |setup| {
+                Ok(DropLate { panes, clock, metrics: setup.metrics() })
+            });
+        }
+        let aggregation = pane.map(|_| self.aggregate_locally(&mut stage, &mut columns));
+        let (spec, panes) = (self.windowed(&stage, aggregation, clock), input(columns));
+        self.graph.operator(
+            self.options(&stage),
+            vec![(stage.input.stream, by_key(stage.keys))],
+            move |setup| Ok(WindowAggregate::new(spec.clone(), panes, setup)),
+        )
+    }
+
+    pub(super) fn session_stage(
+        &mut self,
+        stage: Stage,
+        clock: WindowClock,
+        time: Option<usize>,
+        gap: Millis,
+    ) -> Stream<Changes> {
+        let spec = self.windowed(&stage, None, clock);
+        self.graph.operator(
+            self.options(&stage),
+            vec![(stage.input.stream, by_key(stage.keys))],
+            move |setup| Ok(SessionAggregate::new(spec.clone(), time, gap, setup)),
+        )
+    }
+}
+
+fn positional(call: &AggregateCall, layout: &Layout) -> Result<Call> {
+    let args = layout.indices(&call.args)?;
+    Ok(Call {
+        function: call.function.clone(),
+        types: layout.types(&args),
+        args,
+        distinct: call.distinct,
+        filter: call.filter.as_ref().map(|id| layout.index(id)).transpose()?,
+    })
+}
+
+/// The id under which a windowed operator gives a bound. No column of a plan has it.
+pub(super) fn bound_id(bound: Bound) -> &'static str {
+    ["start", "end", "time"][bound as usize]
+}
+
+/// The three columns that a windowed operator gives after its keys.
+pub(super) fn bound_columns(clock: WindowClock) -> [(Id, DataType); 3] {
+    Bound::ALL.map(|bound| {
+        let ty = if bound == Bound::Time { clock.time_type() } else { SqlType::Timestamp(3) };
+        (bound_id(bound).to_owned(), ty.arrow())
+    })
+}

@@ -1,0 +1,212 @@
+//! Turns a logical plan into a job graph.
+//!
+//! It works from the sink down, telling each node what its consumer [`Needs`]. So a source parses only
+//! the columns in use, and makes watermarks and order keys only if some operator reads them.
+
+mod aggregate;
+mod scan;
+mod sink;
+mod windows;
+
+use std::collections::BTreeSet;
+
+use arrow::datatypes::{DataType, Field, Schema};
+use datafusion_common::DFSchema;
+use datafusion_expr::{Expr, ExprSchemable, LogicalPlan};
+use tidelink_runtime::{Error, JobGraph, Millis, Result, Step, Stream};
+use tidelink_table::Changes;
+
+use crate::exec;
+use crate::expr::{Compiled, compile, from_datafusion};
+use crate::plan::{self, Id, Operation};
+
+/// Adds the plans of one statement to a graph.
+pub(crate) struct Lowering<'g> {
+    pub graph: &'g mut JobGraph,
+    pub deterministic: bool,
+    /// On how many workers the job will run.
+    pub workers: usize,
+    /// The delay of each watermark in use, where it is a constant.
+    pub watermark_delays: &'g mut Vec<Option<Millis>>,
+}
+
+/// What a consumer asks of a plan.
+#[derive(Clone, Default)]
+struct Needs {
+    /// It may get more.
+    columns: BTreeSet<Id>,
+    watermarks: bool,
+    /// Whether its result depends on the order of the rows.
+    order: bool,
+    /// Whether it takes panes instead of windows from the window function below.
+    panes: bool,
+}
+
+impl Needs {
+    /// The same needs, but for the columns that `exprs` read.
+    fn reading<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Self {
+        let columns =
+            exprs.into_iter().flat_map(Expr::column_refs).map(|column| column.name.clone());
+        Self { columns: columns.collect(), ..*self }
+    }
+}
+
+/// The columns of a stream's batches.
+#[derive(Clone, Default)]
+struct Layout(Vec<(Id, DataType)>);
+
+impl Layout {
+    fn of(plan: &LogicalPlan) -> Self {
+        Self(
+            plan.schema()
+                .fields()
+                .iter()
+                .map(|field| (field.name().clone(), field.data_type().clone()))
+                .collect(),
+        )
+    }
+
+    fn index(&self, id: &str) -> Result<usize> {
+        let position = self.0.iter().position(|(other, _)| other == id);
+        position.ok_or_else(|| Error::internal(format_args!("the plan lost its column {id}")))
+    }
+
+    fn indices<'i>(&self, ids: impl IntoIterator<Item = &'i Id>) -> Result<Vec<usize>> {
+        ids.into_iter().map(|id| self.index(id)).collect()
+    }
+
+    /// The positions of those columns that are `wanted`.
+    fn among(&self, wanted: &BTreeSet<Id>) -> Vec<usize> {
+        (0..self.0.len()).filter(|&index| wanted.contains(&self.0[index].0)).collect()
+    }
+
+    fn select(&self, indices: &[usize]) -> Self {
+        Self(indices.iter().map(|&index| self.0[index].clone()).collect())
+    }
+
+    fn types(&self, indices: &[usize]) -> Vec<DataType> {
+        indices.iter().map(|&index| self.0[index].1.clone()).collect()
+    }
+
+    fn schema(&self) -> Result<DFSchema> {
+        let fields: Vec<_> =
+            self.0.iter().map(|(id, ty)| Field::new(id, ty.clone(), true)).collect();
+        DFSchema::try_from(Schema::new(fields)).map_err(from_datafusion)
+    }
+
+    fn compile(&self, exprs: &[Expr]) -> Result<Compiled> {
+        compile(exprs, &self.schema()?)
+    }
+}
+
+struct Lowered {
+    stream: Stream<Changes>,
+    layout: Layout,
+}
+
+fn column(id: &str) -> Expr {
+    Expr::Column(datafusion_common::Column::new_unqualified(id))
+}
+
+impl Lowering<'_> {
+    fn lower(&mut self, plan: &LogicalPlan, needs: &Needs) -> Result<Lowered> {
+        let inputs = plan.inputs();
+        match (plan, plan::operation(plan)) {
+            (LogicalPlan::Projection(projection), _) => {
+                let all = Layout::of(plan);
+                let wanted = all.among(&needs.columns);
+                let exprs: Vec<_> =
+                    wanted.iter().map(|&index| projection.expr[index].clone()).collect();
+                let input = self.lower(inputs[0], &needs.reading(&exprs))?;
+                self.project(input, all.select(&wanted).0.into_iter().map(|(id, _)| id).zip(exprs))
+            }
+            (LogicalPlan::Filter(filter), _) => {
+                let mut below = needs.reading([&filter.predicate]);
+                below.columns.extend(needs.columns.iter().cloned());
+                let Lowered { stream, layout } = self.lower(inputs[0], &below)?;
+                let kept = layout.among(&needs.columns);
+                let condition = layout.compile(std::slice::from_ref(&filter.predicate))?;
+                Ok(Lowered {
+                    layout: layout.select(&kept),
+                    stream: self.step(&stream, exec::Filter { condition, kept }),
+                })
+            }
+            (LogicalPlan::Union(_), _) => self.union(plan, needs),
+            (_, Some(Operation::Scan(scan))) => self.scan(scan, &Layout::of(plan), needs),
+            (_, Some(Operation::Values(rows))) => self.values(rows, &Layout::of(plan), needs),
+            (_, Some(Operation::Windows(windows))) => self.windows(windows, inputs[0], needs),
+            (_, Some(Operation::Expand(expand))) => self.expand(expand, inputs[0], needs),
+            (_, Some(Operation::Aggregate(aggregate))) => {
+                self.aggregate(aggregate, inputs[0], &Layout::of(plan), needs)
+            }
+            (_, Some(Operation::Rank(rank))) => self.rank(rank, inputs[0], needs),
+            _ => Err(Error::internal(format_args!("cannot run {}", plan.display()))),
+        }
+    }
+
+    /// Lowers `plan` to exactly its columns at `indices`.
+    fn lower_exactly(
+        &mut self,
+        plan: &LogicalPlan,
+        indices: &[usize],
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let ids: Vec<Id> =
+            Layout::of(plan).select(indices).0.into_iter().map(|(id, _)| id).collect();
+        let lowered =
+            self.lower(plan, &Needs { columns: ids.iter().cloned().collect(), ..*needs })?;
+        self.project(lowered, ids.into_iter().map(|id| (id.clone(), column(&id))))
+    }
+
+    fn union(&mut self, plan: &LogicalPlan, needs: &Needs) -> Result<Lowered> {
+        let all = Layout::of(plan);
+        let wanted = all.among(&needs.columns);
+        let branches = plan
+            .inputs()
+            .into_iter()
+            .map(|input| Ok(self.lower_exactly(input, &wanted, needs)?.stream));
+        let stream =
+            branches.collect::<Result<Vec<_>>>()?.into_iter().reduce(|all, next| all.union(&next));
+        Ok(Lowered {
+            stream: stream.ok_or_else(|| Error::internal("an empty union"))?,
+            layout: all.select(&wanted),
+        })
+    }
+
+    fn step<S>(&mut self, input: &Stream<Changes>, step: S) -> Stream<Changes>
+    where
+        S: Step<In = Changes, Out = Changes> + Clone + Send + Sync,
+    {
+        self.graph.step(input, move |_| Ok(step.clone()))
+    }
+
+    /// Replaces the columns by `values`. This adds no step if it only renames them.
+    fn project(
+        &mut self,
+        input: Lowered,
+        values: impl IntoIterator<Item = (Id, Expr)>,
+    ) -> Result<Lowered> {
+        let (ids, exprs): (Vec<Id>, Vec<Expr>) =
+            values.into_iter().map(|(id, expr)| (id, expr.unalias())).unzip();
+        let schema = input.layout.schema()?;
+        let types = exprs.iter().map(|expr| expr.get_type(&schema).map_err(from_datafusion));
+        let layout = Layout(ids.into_iter().zip(types.collect::<Result<Vec<_>>>()?).collect());
+        if input.layout.0.iter().map(|(id, _)| column(id)).eq(exprs.iter().cloned()) {
+            return Ok(Lowered { stream: input.stream, layout });
+        }
+        Ok(Lowered {
+            stream: self.step(&input.stream, exec::Project(compile(&exprs, &schema)?)),
+            layout,
+        })
+    }
+
+    /// Adds `values` after the columns that are there.
+    fn append(
+        &mut self,
+        input: Lowered,
+        values: impl IntoIterator<Item = (Id, Expr)>,
+    ) -> Result<Lowered> {
+        let kept: Vec<_> = input.layout.0.iter().map(|(id, _)| (id.clone(), column(id))).collect();
+        self.project(input, kept.into_iter().chain(values))
+    }
+}

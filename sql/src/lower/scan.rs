@@ -1,0 +1,88 @@
+//! The leaves of a plan: tables and `VALUES`.
+
+use std::sync::Arc;
+
+use datafusion_expr::Expr;
+use tidelink_runtime::Result;
+use tidelink_runtime::source::{EventTime, Source, SourceOptions};
+use tidelink_table::Changes;
+
+use super::{Layout, Lowered, Lowering, Needs};
+use crate::exec::{Values, Watermarks};
+use crate::plan::{Scan, ScanTime};
+
+impl Lowering<'_> {
+    pub(super) fn scan(&mut self, scan: &Scan, all: &Layout, needs: &Needs) -> Result<Lowered> {
+        let timed = scan.event_time.as_ref().filter(|_| needs.watermarks);
+        let time = scan
+            .event_time
+            .as_ref()
+            .filter(|time| needs.watermarks || needs.columns.contains(&time.column));
+        let computed = time.and_then(|time| Some((time.column.clone(), time.computed.clone()?)));
+
+        let mut wanted = needs
+            .reading(computed.iter().map(|(_, expr)| expr).chain(timed.map(|time| &time.watermark)))
+            .columns;
+        wanted.extend(needs.columns.iter().chain(time.map(|time| &time.column)).cloned());
+        let mut projection = all.among(&wanted);
+        let layout = all.select(&projection);
+        projection.retain(|&index| index < scan.table.shape.columns.len());
+        let stored = all.select(&projection);
+
+        let table = &scan.table;
+        let source =
+            table.connector.source(&table.shape, &projection, &mut table.options.clone())?;
+        let event_time = timed.map(|time| watermarks(time, &stored, &layout)).transpose()?;
+        self.watermark_delays.extend(timed.map(|time| time.delay));
+        let options = SourceOptions {
+            name: format!("source {}", table.shape.name),
+            parallelism: scan.parallelism,
+            event_time,
+            deterministic: self.deterministic,
+            ordered: needs.order,
+        };
+        let stream = self.graph.source(source, options);
+        match timed {
+            Some(_) => Ok(Lowered { stream, layout }),
+            None => self.append(Lowered { stream, layout: stored }, computed),
+        }
+    }
+
+    pub(super) fn values(
+        &mut self,
+        rows: &[Vec<Expr>],
+        all: &Layout,
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let wanted = all.among(&needs.columns);
+        let compile = |row: &Vec<Expr>| {
+            Layout::default()
+                .compile(&wanted.iter().map(|&index| row[index].clone()).collect::<Vec<_>>())
+        };
+        let source =
+            Source::Polled(Arc::new(Values(rows.iter().map(compile).collect::<Result<_>>()?)));
+        let options = SourceOptions {
+            name: "values".to_owned(),
+            parallelism: None,
+            event_time: None,
+            deterministic: self.deterministic,
+            ordered: needs.order,
+        };
+        Ok(Lowered { stream: self.graph.source(source, options), layout: all.select(&wanted) })
+    }
+}
+
+/// `timed` is `stored`, followed by the time attribute if that is computed.
+fn watermarks(
+    time: &ScanTime,
+    stored: &Layout,
+    timed: &Layout,
+) -> Result<Arc<dyn EventTime<Changes>>> {
+    let computed = time.computed.as_ref().map(|expr| stored.compile(std::slice::from_ref(expr)));
+    Ok(Arc::new(Watermarks {
+        name: time.name.clone(),
+        computed: computed.transpose()?,
+        time_column: timed.index(&time.column)?,
+        watermark: timed.compile(std::slice::from_ref(&time.watermark))?,
+    }))
+}

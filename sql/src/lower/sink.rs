@@ -1,0 +1,57 @@
+//! The root of a plan, and how rows get to its sink.
+
+use std::sync::Arc;
+
+use tidelink_runtime::{Exchange, NodeOptions, Result, Sink, Stream};
+use tidelink_table::Changes;
+
+use super::{Lowering, Needs};
+use crate::bind::{Output, Target};
+use crate::exec::{NotNull, by_key};
+
+impl Lowering<'_> {
+    fn output(&mut self, output: &Output, order: bool) -> Result<Stream<Changes>> {
+        self.graph.describe(&output.plan.display_indent().to_string());
+        let all: Vec<usize> = (0..output.columns.len()).collect();
+        Ok(self.lower_exactly(&output.plan, &all, &Needs { order, ..Needs::default() })?.stream)
+    }
+
+    /// `drops_nulls` says what becomes of a row that breaks a NOT NULL constraint.
+    pub fn insert(&mut self, output: &Output, target: Target, drops_nulls: bool) -> Result<()> {
+        let Target { name, sink, parallelism, primary_key } = target;
+        // Updates come from the one instance that owns their key, so they are in order already.
+        let last_wins = !primary_key.is_empty() && !output.updates;
+        let mut stream = self.output(output, last_wins)?;
+        let constrained = output.columns.iter().enumerate().filter(|(_, column)| !column.nullable);
+        let columns: Vec<_> =
+            constrained.map(|(index, column)| (index, column.name.clone())).collect();
+        if !columns.is_empty() {
+            stream =
+                self.step(&stream, NotNull { table: name.clone(), columns, drops: drops_nulls });
+        }
+        // A changelog must never be rebalanced: a retraction could overtake its row.
+        let is_rescaled =
+            output.updates && parallelism.is_some_and(|instances| instances < self.workers);
+        let exchange = match primary_key.is_empty() {
+            false if last_wins || is_rescaled => by_key(primary_key),
+            true if is_rescaled => by_key((0..output.columns.len()).collect()),
+            _ => Exchange::Forward,
+        };
+        let options = NodeOptions {
+            name: format!("sink {name}"),
+            parallelism,
+            ordered: last_wins && self.deterministic,
+        };
+        self.graph.sink(options, stream, exchange, sink);
+        Ok(())
+    }
+
+    /// Gathers a query's rows on the first worker. If they are only added, they come in one order.
+    pub fn results(&mut self, output: &Output, sink: Arc<dyn Sink<Changes>>) -> Result<()> {
+        let stream = self.output(output, !output.updates)?;
+        let ordered = !output.updates && self.deterministic;
+        let options = NodeOptions { name: "results".to_owned(), parallelism: Some(1), ordered };
+        self.graph.sink(options, stream, Exchange::Global, sink);
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! The logical plan: DataFusion's projections, filters and unions, and our own nodes for the rest.
+//!
+//! Every column has an id that is unique in its plan, so names are never ambiguous. Our nodes refer
+//! to columns only; whatever must be computed for them is in a projection below.
+
+mod node;
+mod optimize;
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::compute::SortOptions;
+use datafusion_expr::Expr;
+use tidelink_operators::window::AlignedWindows;
+use tidelink_runtime::{Millis, Options, Place};
+use tidelink_table::{Connector, TableShape};
+
+pub(crate) use node::{node, operation};
+pub(crate) use optimize::optimize;
+
+use crate::exec::aggregate::Function;
+use crate::exec::window::WindowClock;
+
+/// Names a column within a plan.
+pub(crate) type Id = String;
+
+/// What one of our nodes does.
+pub(crate) enum Operation {
+    Scan(Scan),
+    Values(Vec<Vec<Expr>>),
+    Windows(Windows),
+    Expand(Expand),
+    Aggregate(Aggregate),
+    Rank(Rank),
+}
+
+/// A table with its connector, and its options after hints.
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    pub connector: Arc<dyn Connector>,
+    pub shape: TableShape,
+    pub options: Options,
+}
+
+/// Gives a table's stored columns, and then its time attribute if that is computed.
+pub(crate) struct Scan {
+    pub table: Endpoint,
+    pub parallelism: Option<usize>,
+    pub bounded: bool,
+    pub event_time: Option<ScanTime>,
+}
+
+pub(crate) struct ScanTime {
+    pub name: String,
+    pub column: Id,
+    pub computed: Option<Expr>,
+    pub watermark: Expr,
+    /// How far the watermark trails the time, if that is a constant.
+    pub delay: Option<Millis>,
+}
+
+/// One of the three columns that describe a window.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Bound {
+    Start,
+    End,
+    Time,
+}
+
+impl Bound {
+    pub const ALL: [Self; 3] = [Self::Start, Self::End, Self::Time];
+}
+
+/// A window table function. It adds a column for each [`Bound`].
+pub(crate) struct Windows {
+    pub kind: WindowKind,
+    pub clock: WindowClock,
+    pub time_column: Id,
+    pub bounds: [Id; 3],
+    pub place: Option<Place>,
+}
+
+#[derive(Debug)]
+pub(crate) enum WindowKind {
+    Aligned(AlignedWindows),
+    /// In `GROUP BY SESSION(...)` no partition is given: it is the other keys.
+    Session {
+        gap: Millis,
+        partition: Option<Vec<Id>>,
+    },
+}
+
+/// Repeats each row for each grouping set, and adds the set's number.
+pub(crate) struct Expand {
+    /// For each set, the keys that become NULL.
+    pub omitted: Vec<Vec<Id>>,
+    pub number: Id,
+}
+
+pub(crate) struct Aggregate {
+    pub keys: Vec<Key>,
+    pub calls: Vec<AggregateCall>,
+    /// Set if the keys include a window, whose result is then emitted once, when it closes.
+    pub window: Option<WindowClock>,
+    /// Whether the input takes rows back.
+    pub retracts: bool,
+}
+
+pub(crate) struct Key {
+    pub input: Id,
+    pub output: Id,
+    pub bound: Option<Bound>,
+}
+
+pub(crate) struct AggregateCall {
+    pub function: Function,
+    pub args: Vec<Id>,
+    pub distinct: bool,
+    pub filter: Option<Id>,
+    pub output: Id,
+}
+
+/// `ROW_NUMBER()` within windows. It adds the number, and keeps only rows up to the limit.
+pub(crate) struct Rank {
+    pub clock: WindowClock,
+    pub window_end: Id,
+    pub partition: Vec<Id>,
+    pub order: Vec<(Id, SortOptions)>,
+    /// Whether the rows are sorted by their time attribute alone, latest first.
+    pub latest_first: bool,
+    /// A condition further out in the query sets this.
+    pub limit: Arc<OnceLock<usize>>,
+    pub output: Id,
+    pub place: Option<Place>,
+}
