@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use tidelink_table::Connector;
 
-pub use print::write_stdout;
+pub use print::{print_sink, write_stdout};
 
 /// All connectors that come with Tidelink.
 pub fn builtin() -> Vec<Arc<dyn Connector>> {

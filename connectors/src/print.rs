@@ -1,14 +1,23 @@
 //! The `print` connector, which writes one line for each change.
 
-use std::io::{self, Write};
-use std::sync::Arc;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, LazyLock};
 
 use tidelink_runtime::{Batch, Error, ErrorKind, Instance, Options, Result, Sink, SinkWriter};
-use tidelink_table::{Changes, Connector, SqlType, TableShape, TableSink, text};
+use tidelink_table::{Changes, Column, Connector, SqlType, TableShape, TableSink, text};
 
 /// Writes to standard output and flushes, without mixing with the writes of other threads.
 pub fn write_stdout(bytes: &[u8]) -> Result<()> {
-    write_whole(io::stdout().lock(), "standard output", bytes)
+    static ON_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    // On a terminal the cursor may stand at the start of a progress line, which is erased first.
+    let erase = if *ON_TERMINAL { &b"\x1b[K"[..] } else { &[] };
+    let mut stdout = io::stdout().lock();
+    [erase, bytes].iter().try_for_each(|bytes| write_whole(&mut stdout, "standard output", bytes))
+}
+
+/// The sink of a `print` table with these columns and no options.
+pub fn print_sink(columns: &[Column]) -> Arc<dyn Sink<Changes>> {
+    Arc::new(PrintSink::plain(columns))
 }
 
 fn write_whole(mut stream: impl Write, name: &str, bytes: &[u8]) -> Result<()> {
@@ -29,9 +38,9 @@ impl Connector for Print {
 
     fn sink(&self, table: &TableShape, options: &mut Options) -> Result<TableSink> {
         let sink = PrintSink {
-            types: table.columns.iter().map(|column| column.ty.clone()).collect(),
             identifier: options.text("print-identifier").unwrap_or_default(),
             standard_error: options.flag("standard-error")?.unwrap_or(false),
+            ..PrintSink::plain(&table.columns)
         };
         Ok(TableSink { sink: Arc::new(sink), accepts_updates: true })
     }
@@ -42,6 +51,13 @@ struct PrintSink {
     types: Vec<SqlType>,
     identifier: String,
     standard_error: bool,
+}
+
+impl PrintSink {
+    fn plain(columns: &[Column]) -> Self {
+        let types = columns.iter().map(|column| column.ty.clone()).collect();
+        Self { types, identifier: String::new(), standard_error: false }
+    }
 }
 
 impl Sink<Changes> for PrintSink {

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
-use timely::communication::{Hooks, initialize_from};
+use timely::communication::{Allocator, Hooks};
 
 use super::seams::{Processes, SystemClock};
 use super::{Control, Environment, JobWorker, Stop};
@@ -15,6 +15,9 @@ use crate::{Counters, Error, JobConfig, JobGraph, Layout, Result};
 
 /// How long a stopped job's threads get to end. One may be stuck in a sink or a user's function.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// Operators may recurse over deeply nested expressions. Only the pages in use cost memory.
+const STACK_BYTES: usize = 64 << 20;
 
 /// Takes a line for the user, such as which peer a process is waiting for.
 pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
@@ -58,7 +61,11 @@ impl Job {
                 environment.control.fail(error);
             }
         };
-        thread::Builder::new().name("supervisor".into()).spawn(supervisor).map_err(cannot_spawn)?;
+        thread::Builder::new()
+            .name("supervisor".into())
+            .stack_size(STACK_BYTES)
+            .spawn(supervisor)
+            .map_err(cannot_spawn)?;
         Ok(Self { control, ended, stopped_at: None })
     }
 
@@ -119,7 +126,7 @@ fn supervise(
     let local = ProcessBuilder::new_typed_vector(layout.threads(), refill, spill);
     if layout.processes() == 1 {
         return work(
-            graph,
+            &graph,
             local.into_iter().map(AllocatorBuilder::Process).collect(),
             environment,
         );
@@ -127,7 +134,7 @@ fn supervise(
     let Environment { config, control, .. } = environment;
     let (mesh, allocators) =
         Mesh::form(layout, graph.fingerprint(), config, control, notify, local)?;
-    if let Err(error) = work(graph, allocators, environment) {
+    if let Err(error) = work(&graph, allocators, environment) {
         control.fail(error);
     }
     mesh.leave();
@@ -136,17 +143,32 @@ fn supervise(
 
 /// Runs this process's workers to their end.
 fn work(
-    graph: JobGraph,
-    allocators: Vec<AllocatorBuilder>,
+    graph: &JobGraph,
+    builders: Vec<AllocatorBuilder>,
     environment: &Environment,
 ) -> Result<()> {
-    let environment = environment.clone();
-    let workers = initialize_from(allocators, Box::new(()), move |allocator| {
+    let run = |builder| {
         environment.control.listen();
-        let mut worker = JobWorker::new(&graph, allocator, environment.clone());
+        let allocator = match builder {
+            AllocatorBuilder::Thread(_) => Allocator::Thread(Default::default()),
+            AllocatorBuilder::Process(builder) => Allocator::Process(builder.build()),
+            AllocatorBuilder::Tcp(builder) => Allocator::Tcp(builder.build()),
+        };
+        let mut worker = JobWorker::new(graph, allocator, environment.clone());
         while worker.step(true) {}
-    });
-    let ends = workers.map_err(cannot_spawn)?.join();
-    ends.into_iter()
-        .try_for_each(|end| end.map_err(|_| Error::internal("a worker panicked as it ended")))
+    };
+    thread::scope(|scope| {
+        let spawn = |(index, builder)| {
+            let thread =
+                thread::Builder::new().name(format!("worker-{index}")).stack_size(STACK_BYTES);
+            thread.spawn_scoped(scope, move || run(builder)).map_err(cannot_spawn)
+        };
+        let workers: Vec<_> = builders.into_iter().enumerate().map(spawn).collect::<Result<_>>()?;
+        let ends: Vec<_> = workers.into_iter().map(|worker| worker.join().is_ok()).collect();
+        if ends.contains(&false) {
+            Err(Error::internal("a worker panicked as it ended"))
+        } else {
+            Ok(())
+        }
+    })
 }

@@ -1,0 +1,76 @@
+//! What a job did, in words.
+
+use std::time::Duration;
+
+use tidelink_runtime::{Counters, Millis, Outcome};
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+pub fn rows(count: u64) -> String {
+    format!("{} {}", grouped(count), if count == 1 { "row" } else { "rows" })
+}
+
+/// A length of time in all the units that it needs.
+fn span(mut millis: Millis) -> String {
+    let mut parts = Vec::new();
+    for (unit, length) in
+        [("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000), ("ms", 1)]
+    {
+        if millis >= length || (length == 1 && parts.is_empty()) {
+            parts.push(format!("{} {unit}", millis / length));
+            millis %= length;
+        }
+    }
+    parts.join(" ")
+}
+
+/// `delays` are those of the job's watermarks.
+pub fn summary(
+    name: &str,
+    outcome: Outcome,
+    elapsed: Duration,
+    counters: &Counters,
+    delays: &[Option<Millis>],
+) -> String {
+    let verb = if outcome == Outcome::Finished { "finished in" } else { "cancelled after" };
+    let mut text =
+        format!("{name}: {verb} {:.2} s, {} read", elapsed.as_secs_f64(), rows(counters.rows_read));
+    if !delays.is_empty() {
+        text += &format!(", {} dropped as late", grouped(counters.late_rows));
+    }
+    if counters.late_rows > 0 {
+        let missing = counters.missing_delay;
+        text += &match delays
+            .first()
+            .copied()
+            .flatten()
+            .filter(|delay| delays.iter().all(|other| *other == Some(*delay)))
+        {
+            Some(delay) => format!(
+                "\nA watermark delay of {} instead of {} would have kept them.",
+                span(delay.saturating_add(missing)),
+                span(delay)
+            ),
+            None => {
+                format!("\nA watermark delay longer by {} would have kept them.", span(missing))
+            }
+        };
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writes_numbers_and_spans() {
+        assert_eq!([0, 999, 1000, 1_234_567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!([0, 60_000, 90_061_001].map(span), ["0 ms", "1 min", "1 d 1 h 1 min 1 s 1 ms"]);
+    }
+}
