@@ -26,8 +26,8 @@ mod tests {
 
     #[test]
     fn the_page_is_current() {
-        let (path, page) =
-            (concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/functions.md"), super::manual());
+        // Cargo runs tests in their package's folder.
+        let (path, page) = ("../docs/functions.md", super::manual());
         if env::var_os("TIDELINK_REWRITE").is_some() {
             fs::write(path, &page).unwrap();
         }
