@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tidelink_runtime::{Instance, Options, Result, Sink, SinkWriter};
+use tidelink_runtime::{Instance, Options, Result, RunId, Sink, SinkWriter};
 use tidelink_table::{Changes, Connector, TableShape, TableSink};
 
 pub(crate) struct Blackhole;
@@ -18,7 +18,7 @@ impl Connector for Blackhole {
 }
 
 impl Sink<Changes> for Blackhole {
-    fn open(&self, _: Instance) -> Result<Box<dyn SinkWriter<Changes>>> {
+    fn open(&self, _: Instance, _: RunId) -> Result<Box<dyn SinkWriter<Changes>>> {
         Ok(Box::new(Self))
     }
 }

@@ -3,7 +3,9 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, LazyLock};
 
-use tidelink_runtime::{Batch, Error, ErrorKind, Instance, Options, Result, Sink, SinkWriter};
+use tidelink_runtime::{
+    Batch, Error, ErrorKind, Instance, Options, Result, RunId, Sink, SinkWriter,
+};
 use tidelink_table::{Changes, Column, Connector, SqlType, TableShape, TableSink, text};
 
 /// Writes to standard output and flushes, without mixing with the writes of other threads.
@@ -61,7 +63,7 @@ impl PrintSink {
 }
 
 impl Sink<Changes> for PrintSink {
-    fn open(&self, instance: Instance) -> Result<Box<dyn SinkWriter<Changes>>> {
+    fn open(&self, instance: Instance, _: RunId) -> Result<Box<dyn SinkWriter<Changes>>> {
         let prefix = prefix(&self.identifier, instance);
         Ok(Box::new(PrintWriter { sink: self.clone(), prefix, lines: String::new() }))
     }

@@ -139,7 +139,7 @@ impl JobGraph {
         sink: Arc<dyn Sink<B>>,
     ) {
         self.operator(options, vec![(input, exchange)], move |setup| {
-            Ok(SinkOperator(sink.open(setup.instance())?))
+            Ok(SinkOperator(sink.open(setup.instance(), crate::RunId::default())?))
         });
     }
 

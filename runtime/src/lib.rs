@@ -27,5 +27,5 @@ pub use net::Layout;
 pub use operator::{Context, Firing, Operator, Setup, Step};
 pub use options::Options;
 pub use simulation::Simulation;
-pub use sink::{Instance, Sink, SinkWriter};
+pub use sink::{Committable, Committer, Cut, Instance, Prepared, RunId, Sink, SinkWriter};
 pub use time::{Epoch, Millis, OrderKey};

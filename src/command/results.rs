@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::Arc;
 
 use tidelink_connectors::write_stdout;
-use tidelink_runtime::{Batch, Instance, Result, Sink, SinkWriter};
+use tidelink_runtime::{Batch, Instance, Result, RunId, Sink, SinkWriter};
 use tidelink_table::{Changes, Column, text};
 use unicode_width::UnicodeWidthStr;
 
@@ -29,7 +29,7 @@ struct Table {
 }
 
 impl Sink<Changes> for Table {
-    fn open(&self, _: Instance) -> Result<Box<dyn SinkWriter<Changes>>> {
+    fn open(&self, _: Instance, _: RunId) -> Result<Box<dyn SinkWriter<Changes>>> {
         let names = self.columns.iter().map(|column| printable(&column.name));
         let header = self.updates.then(|| "op".to_owned()).into_iter().chain(names).collect();
         Ok(Box::new(TableWriter { table: self.clone(), lines: vec![header], widths: None }))

@@ -92,10 +92,18 @@ impl PolledSource<Changes> for Table {
         preferred
     }
 
-    fn open(&self, split: u32, splits: u32) -> Result<Box<dyn SplitReader<Changes>>> {
+    fn open(
+        &self,
+        split: u32,
+        splits: u32,
+        position: Option<&[u8]>,
+    ) -> Result<Box<dyn SplitReader<Changes>>> {
+        let next_row = position
+            .and_then(<[u8]>::first_chunk)
+            .map_or(split.into(), |row| u64::from_le_bytes(*row));
         let random = |(column, _): &(Column, Generator)| {
             let mut seed = DefaultHasher::new();
-            (&self.name, &column.name, split).hash(&mut seed);
+            (&self.name, &column.name, next_row).hash(&mut seed);
             Rng::with_seed(seed.finish())
         };
         let row_bytes: u64 = self.columns.iter().map(|(_, generator)| generator.bytes()).sum();
@@ -103,7 +111,7 @@ impl PolledSource<Changes> for Table {
             table: self.clone(),
             randoms: self.columns.iter().map(random).collect(),
             batch_rows: (MAX_BATCH_BYTES / row_bytes.max(1)).clamp(1, MAX_BATCH_ROWS),
-            next_row: split.into(),
+            next_row,
             stride: splits.into(),
             started: None,
         }))
@@ -121,13 +129,13 @@ struct Reader {
 }
 
 impl SplitReader<Changes> for Reader {
-    fn poll(&mut self, now: Millis) -> Result<Poll<Changes>> {
+    fn poll(&mut self, now: Millis, limit: usize) -> Result<Poll<Changes>> {
         if self.table.rows.is_some_and(|rows| self.next_row >= rows) {
             return Ok(Poll::Finished);
         }
         let started = *self.started.get_or_insert(now);
         let due = self.table.rows_due(now - started).saturating_sub(self.next_row);
-        let rows = due.div_ceil(self.stride).min(self.batch_rows);
+        let rows = due.div_ceil(self.stride).min(self.batch_rows).min(limit as u64);
         if rows == 0 {
             let next = started.saturating_add(self.table.due_after(self.next_row));
             return Ok(Poll::PendingUntil(next.max(now + MIN_PAUSE)));
@@ -145,5 +153,9 @@ impl SplitReader<Changes> for Reader {
         self.next_row += rows * self.stride;
         // SAFETY: generators copy their text, which is ASCII.
         unsafe { ColumnBuilder::finish(columns, rows as usize, Vec::new()) }.map(Poll::Records)
+    }
+
+    fn position(&self) -> Vec<u8> {
+        self.next_row.to_le_bytes().into()
     }
 }

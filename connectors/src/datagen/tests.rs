@@ -9,7 +9,7 @@ fn open(table: &TestTable, split: u32, splits: u32) -> Box<dyn SplitReader<Chang
     let Source::Polled(source) = table.source(&Datagen).unwrap() else {
         panic!("datagen is polled")
     };
-    source.open(split, splits).unwrap()
+    source.open(split, splits, None).unwrap()
 }
 
 /// The rows that are due at `now`, and when more are, unless the split has ended.
@@ -20,7 +20,7 @@ fn drain(
 ) -> (Vec<String>, Option<Millis>) {
     let mut rows = Vec::new();
     loop {
-        match reader.poll(now).unwrap() {
+        match reader.poll(now, usize::MAX).unwrap() {
             Poll::Records(batch) => {
                 let shown = table.show(&batch);
                 assert!((1..=4096).contains(&shown.len()));

@@ -36,7 +36,7 @@ impl<B: Batch> Poller<B> {
             source.split_count(if options.deterministic { 1 } else { instance.count as u32 });
         let open = |split| {
             let position = Position::start(split, Millis::MIN);
-            Ok(OpenSplit { reader: source.open(split, count)?, position, due: Millis::MIN })
+            Ok(OpenSplit { reader: source.open(split, count, None)?, position, due: Millis::MIN })
         };
         Ok(Self {
             splits: (instance.index as u32..count)
@@ -80,7 +80,7 @@ impl<B: Batch> Operator for Poller<B> {
         let Some(mut split) = (due <= now).then(|| self.splits.remove(index)).flatten() else {
             return Ok(());
         };
-        match split.reader.poll(now)? {
+        match split.reader.poll(now, usize::MAX)? {
             Poll::Records(batch) => {
                 let (mut batch, marks) = Marks::of(&self.event_time, batch)?;
                 split.position.key(&mut batch, &marks, self.node, self.keys);

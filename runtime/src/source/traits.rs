@@ -87,14 +87,29 @@ pub trait PolledSource<B>: Send + Sync {
     /// deterministic job so that the answer does not depend on the number of workers.
     fn split_count(&self, preferred: u32) -> u32;
 
-    /// Opens split number `split` of `splits`.
-    fn open(&self, split: u32, splits: u32) -> Result<Box<dyn SplitReader<B>>>;
+    /// Whether a split can be read again from a [`SplitReader::position`]. If not, a checkpointed job
+    /// writes each batch to a log before it uses it, and replays the log after a failure.
+    fn is_replayable(&self) -> bool {
+        true
+    }
+
+    /// Opens split number `split` of `splits`, at the start or at a [`SplitReader::position`].
+    fn open(
+        &self,
+        split: u32,
+        splits: u32,
+        position: Option<&[u8]>,
+    ) -> Result<Box<dyn SplitReader<B>>>;
 }
 
 /// Reads one split of a [`PolledSource`].
 pub trait SplitReader<B> {
-    /// Returns the records that are there at processing time `now`, without blocking.
-    fn poll(&mut self, now: Millis) -> Result<Poll<B>>;
+    /// Returns about `limit` or fewer of the records that are there at processing time `now`, without
+    /// blocking. The limit falls behind a slow consumer, so that barriers do not queue for long.
+    fn poll(&mut self, now: Millis, limit: usize) -> Result<Poll<B>>;
+
+    /// Where the next record is. This is stored in checkpoints, so its format must stay readable.
+    fn position(&self) -> Vec<u8>;
 }
 
 /// The answer of [`SplitReader::poll`].

@@ -51,6 +51,8 @@ pub(crate) struct Values(pub Vec<Compiled>);
 
 struct Once(Option<Changes>);
 
+const EMITTED: &[u8] = &[1];
+
 impl PolledSource<Changes> for Values {
     fn is_bounded(&self) -> bool {
         true
@@ -60,7 +62,15 @@ impl PolledSource<Changes> for Values {
         u32::from(!self.0.is_empty())
     }
 
-    fn open(&self, _: u32, _: u32) -> Result<Box<dyn SplitReader<Changes>>> {
+    fn open(
+        &self,
+        _: u32,
+        _: u32,
+        position: Option<&[u8]>,
+    ) -> Result<Box<dyn SplitReader<Changes>>> {
+        if position == Some(EMITTED) {
+            return Ok(Box::new(Once(None)));
+        }
         let nothing = Changes::inserts(Vec::new(), 1);
         let rows: Vec<Vec<ArrayRef>> =
             self.0.iter().map(|row| row.evaluate(&nothing)).collect::<Result<_>>()?;
@@ -74,7 +84,11 @@ impl PolledSource<Changes> for Values {
 }
 
 impl SplitReader<Changes> for Once {
-    fn poll(&mut self, _: Millis) -> Result<Poll<Changes>> {
+    fn poll(&mut self, _: Millis, _: usize) -> Result<Poll<Changes>> {
         Ok(self.0.take().map_or(Poll::Finished, Poll::Records))
+    }
+
+    fn position(&self) -> Vec<u8> {
+        if self.0.is_some() { Vec::new() } else { EMITTED.into() }
     }
 }
