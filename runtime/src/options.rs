@@ -96,6 +96,11 @@ impl Options {
         self.parsed(key, "a duration such as '500 ms', '10 s' or '5 min'", parse_duration)
     }
 
+    /// Reads a size such as `128MB` or `1 g`, in powers of 1024. A bare number means bytes.
+    pub fn bytes(&mut self, key: &str) -> Result<Option<u64>> {
+        self.parsed(key, "a size such as '512 kb', '128 mb' or '1 gb'", parse_bytes)
+    }
+
     /// Refuses the first key that nothing has read. `owner` completes "unknown option 'k' for …".
     pub fn refuse_unread(&self, owner: impl Display) -> Result<()> {
         match self.values.keys().find(|key| !self.known.contains(*key)) {
@@ -119,11 +124,28 @@ impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Options {
     }
 }
 
-fn parse_duration(text: &str) -> Option<Duration> {
+/// Splits a quantity into its number and its unit, in lower case.
+fn quantity(text: &str) -> Option<(u64, String)> {
     let text = text.trim();
     let digits = text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len());
-    let count: u64 = text[..digits].parse().ok()?;
-    let nanos: u64 = match text[digits..].trim().to_lowercase().as_str() {
+    Some((text[..digits].parse().ok()?, text[digits..].trim().to_lowercase()))
+}
+
+fn parse_bytes(text: &str) -> Option<u64> {
+    let (count, unit) = quantity(text)?;
+    count.checked_mul(match unit.as_str() {
+        "" | "b" | "bytes" => 1,
+        "k" | "kb" | "kibibytes" => 1 << 10,
+        "m" | "mb" | "mebibytes" => 1 << 20,
+        "g" | "gb" | "gibibytes" => 1 << 30,
+        "t" | "tb" | "tebibytes" => 1 << 40,
+        _ => return None,
+    })
+}
+
+fn parse_duration(text: &str) -> Option<Duration> {
+    let (count, unit) = quantity(text)?;
+    let nanos: u64 = match unit.as_str() {
         "ns" | "nano" | "nanos" | "nanosecond" | "nanoseconds" => 1,
         "µs" | "us" | "micro" | "micros" | "microsecond" | "microseconds" => 1_000,
         "" | "ms" | "milli" | "millis" | "millisecond" | "milliseconds" => 1_000_000,
@@ -146,6 +168,14 @@ mod tests {
         assert_eq!(parse_duration(" 5 MIN"), Some(Duration::from_secs(300)));
         assert_eq!(parse_duration("1.5 s"), None);
         assert_eq!(parse_duration("99999999999 d"), None);
+    }
+
+    #[test]
+    fn reads_flinks_sizes() {
+        assert_eq!(parse_bytes("250"), Some(250));
+        assert_eq!(parse_bytes(" 128MB"), Some(128 << 20));
+        assert_eq!(parse_bytes("1.5 g"), None);
+        assert_eq!(parse_bytes("99999999999 t"), None);
     }
 
     #[test]
