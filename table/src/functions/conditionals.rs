@@ -1,8 +1,11 @@
 //! Choosing among arguments, and classifying values.
 
-use arrow::array::{BooleanArray, Datum as ArrowDatum, Scalar};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, BooleanArray, Datum as ArrowDatum, Scalar};
 use arrow::compute::interleave;
 use arrow::compute::kernels::{cmp, zip::zip};
+use arrow::datatypes::{ArrowPrimitiveType, Float32Type, Float64Type};
 use arrow::error::ArrowError;
 use tidelink_runtime::{Error, Result};
 
@@ -63,13 +66,25 @@ fn extreme(mut b: Binding, beats: Compare) -> Result<Call> {
     }
     b.params.fill(ty.clone());
     b.strict(ty, move |rows| {
-        let best = (1..rows.arity()).try_fold(rows.expanded(0), |best, arg| {
+        let best = (1..rows.arity()).try_fold(with_plain_nans(rows.expanded(0)), |best, arg| {
             let choose = |other: &dyn ArrowDatum| zip(&beats(other, &best)?, other, &best);
-            let other = rows.array(arg);
+            let other = &with_plain_nans(rows.array(arg).clone());
             if other.len() == 1 { choose(&Scalar::new(other)) } else { choose(other) }
         });
         with_nulls(&best.map_err(Error::internal)?, rows.nulls().as_ref())
     })
+}
+
+/// Arrow orders a NaN by its sign bit, and Java puts them all last.
+fn with_plain_nans(array: ArrayRef) -> ArrayRef {
+    fn plain<T: ArrowPrimitiveType>(array: &ArrayRef, nan: T::Native) -> Option<ArrayRef> {
+        let plain =
+            |value: T::Native| if value.partial_cmp(&value).is_none() { nan } else { value };
+        Some(Arc::new(array.as_primitive_opt::<T>()?.unary::<_, T>(plain)))
+    }
+    plain::<Float64Type>(&array, f64::NAN)
+        .or_else(|| plain::<Float32Type>(&array, f32::NAN))
+        .unwrap_or(array)
 }
 
 fn elt(mut b: Binding) -> Result<Call> {
