@@ -42,6 +42,12 @@ impl OrderKey {
         Self { watermark, lane: 0, offset: 0 }
     }
 
+    /// The watermark against which to judge the record. That of a fired output is only the highest
+    /// that can have come before it, and a source's watermark seldom stops at just that millisecond.
+    pub fn known_watermark(&self) -> Millis {
+        self.watermark.saturating_sub(Millis::from(self.lane & Self::FIRED != 0))
+    }
+
     /// The key of the record at `offset` in a split of the source `node`.
     pub(crate) fn read(watermark: Millis, node: usize, split: u32, offset: u64) -> Self {
         Self { watermark, lane: (node as u64) << 32 | u64::from(split), offset }

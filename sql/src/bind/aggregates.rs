@@ -219,23 +219,19 @@ impl Expansion<'_, '_> {
         narrow.iter().try_fold(sum, |sum, ty| sum.cast(ty, self.binder.session))
     }
 
-    /// Variance and standard deviation, from sums as in Flink, and so in the argument's own arithmetic.
+    /// Variance and standard deviation are computed as `DOUBLE`, and then get the type of a mean.
     fn dispersion(&mut self, value: Typed) -> Result<Typed> {
-        if self.distinct {
-            return Err(Error::unsupported(format_args!("DISTINCT in {}", self.name)));
-        }
         let (ty, session) = (mean_type(&value.ty), self.binder.session);
-        let value = value.cast(&ty, session)?;
-        let squares = self.sum(self.call("*", [value.clone(), value.clone()])?)?;
-        let (sum, count) = (self.sum(value.clone())?, self.count(value));
-        let correction = self.call("/", [self.call("*", [sum.clone(), sum])?, count.clone()])?;
+        let value = value.cast(&SqlType::Double, session)?;
+        let squares = self.keep(Function::SquaredDeviations, vec![value.clone()], SqlType::Double);
+        let count = self.count(value);
         let degrees = match self.name.ends_with("_POP") {
             true => count,
             false => {
                 self.call("NULLIF", [self.call("-", [count, Typed::bigint(1)])?, Typed::bigint(0)])?
             }
         };
-        let variance = self.call("/", [self.call("-", [squares, correction])?, degrees])?;
+        let variance = self.call("/", [squares, degrees])?;
         let result =
             if self.name.starts_with("STDDEV") { self.call("SQRT", [variance])? } else { variance };
         result.cast(&ty, session)

@@ -6,9 +6,10 @@ use tidelink_runtime::{Error, Millis, Result};
 use tidelink_table::SqlType;
 
 use super::aggregates::{self, BoundCall, arguments};
-use super::relation::{Relation, RowScope, Updates};
+use super::relation::{NamedColumn, Relation, RowScope, Updates};
 use super::windows::window_kind;
 use super::{Binder, Role};
+use crate::exec::aggregate::Function;
 use crate::expr::{self, Typed};
 use crate::parse::place;
 use crate::plan::{self, Aggregate, AggregateCall, Bound, Expand, Id, Key, Operation};
@@ -205,8 +206,13 @@ impl Binder<'_> {
             return Err(Error::invalid("GROUP BY takes only one window"));
         }
         let (time, lengths) = self.legacy_arguments(call, &input)?;
-        let (input, bounds) =
-            self.windows(input, window_kind(&function, &lengths, None)?, &time, place(call))?;
+        let (input, bounds) = self.windows(
+            input,
+            window_kind(&function, &lengths, None)?,
+            false,
+            &time,
+            place(call),
+        )?;
         let first_key = grouping.keys.len();
         grouping.keys.extend(bounds.map(|bound| (bound.value(), self.new_id())));
         grouping.legacy_window =
@@ -253,6 +259,31 @@ impl Binder<'_> {
         Ok(Relation { columns, ..self.aggregate(input, grouping, clause)? })
     }
 
+    /// Leaves, of the rows that agree in the columns at `key`, the latest that was not taken back.
+    pub(super) fn latest_by_key(&mut self, input: Relation, key: &[usize]) -> Result<Relation> {
+        let mut grouping = Grouping::new(self);
+        for &column in key {
+            let key = grouping.add_key(input.columns[column].value(), self);
+            grouping.sets[0].push(key);
+        }
+        let values = input.columns.iter().map(NamedColumn::value).collect();
+        let row = expr::call("ROW", values, self.session)?;
+        let latest = Typed::column(&self.new_id(), row.ty.clone());
+        let (SqlType::Row(fields), Some(id)) = (&latest.ty, latest.expr.try_as_col()) else {
+            return Err(Error::internal("ROW gives no row"));
+        };
+        let field = |((name, _), column): (&(String, _), &NamedColumn)| {
+            let value = expr::call("FIELD", vec![latest.clone(), Typed::text(name)], self.session)?;
+            Ok((column.name.clone(), value))
+        };
+        let values = fields.iter().zip(&input.columns).map(field).collect::<Result<_>>()?;
+        let (function, ty) = (Function::Last, row.ty.clone());
+        let call = BoundCall { function, args: vec![row], distinct: false, filter: None, ty };
+        grouping.calls.push((call, id.name.clone()));
+        let groups = self.aggregate(input, grouping, "ON CONFLICT")?;
+        self.select_values(groups, values)
+    }
+
     /// Plans the aggregation. Its columns have no names: the select list is already bound to their ids.
     pub(super) fn aggregate(
         &mut self,
@@ -278,6 +309,10 @@ impl Binder<'_> {
         };
         let window = clock_of(Bound::Start).and(clock_of(Bound::End));
 
+        // A constant tells no groups apart.
+        let varying = keys.iter().filter(|(value, _)| value.expr.as_literal().is_none());
+        let varying = varying.map(|(_, id)| id).chain((sets.len() > 1).then_some(&set_number));
+        let key = Some(varying.cloned().collect());
         let (mut plan_keys, mut fields) = (Vec::new(), Vec::new());
         for (((value, output), input), role) in keys.into_iter().zip(key_ids).zip(roles) {
             let role = role.filter(|_| window.is_some());
@@ -318,7 +353,6 @@ impl Binder<'_> {
             fields.push((output.clone(), ty.arrow()));
             plan_calls.push(AggregateCall { function, args, distinct, filter, output });
         }
-        let key = Some(plan_keys.iter().map(|key| key.output.clone()).collect());
         let aggregate = Aggregate {
             keys: plan_keys,
             calls: plan_calls,

@@ -6,13 +6,14 @@ use datafusion_expr::LogicalPlan;
 use sqlparser::ast::{self, Ident};
 use tidelink_runtime::{Error, Result, Sink};
 use tidelink_table::cast::can_assign;
-use tidelink_table::{Changes, Column};
+use tidelink_table::{Changes, Column, SqlType};
 
 use super::Binder;
 use super::relation::{NamedColumn, Relation, Updates};
 use crate::catalog::{self, TableDefinition};
 use crate::expr::Typed;
 use crate::parse::{Insert, OnConflict, ident_place};
+use crate::plan::Id;
 
 /// A query whose plan has exactly the given columns.
 pub(crate) struct Output {
@@ -68,14 +69,18 @@ impl Binder<'_> {
             .with_hint("aggregate over a window, or write to a table that takes updates")
             .at(name_place));
         }
-        let key_origins: Vec<_> =
-            primary_key.iter().filter_map(|&column| origins[column]).collect();
-        check_conflicts(&table, insert.on_conflict, relation.updates.as_ref(), &key_origins)
-            .map_err(|error| error.at(name_place))?;
+        let key_origins = primary_key.iter().filter_map(|&column| origins[column]);
+        let key_origins: Vec<_> = key_origins.map(|origin| self.original(&origin.id)).collect();
+        let has_conflicts =
+            has_conflicts(&table, insert.on_conflict, relation.updates.as_ref(), &key_origins)
+                .map_err(|error| error.at(name_place))?;
 
         let convert = |(column, origin): (&Column, &Option<&NamedColumn>)| match origin {
             Some(origin) if can_assign(&origin.ty, &column.ty) => {
-                origin.value().assign(&column.ty, self.session)
+                match changes_length(&origin.ty, &column.ty) {
+                    true => origin.value().cast(&column.ty, self.session),
+                    false => origin.value().assign(&column.ty, self.session),
+                }
             }
             Some(origin) => Err(Error::invalid(format_args!(
                 "column `{}` of `{}` is {}, but the query's `{}` is {}",
@@ -87,9 +92,30 @@ impl Binder<'_> {
         };
         let values: Vec<Typed> =
             columns.iter().zip(&origins).map(convert).collect::<Result<_>>()?;
-        let (plan, _) = self.project(relation.plan, values)?;
-        let output = Output { plan, columns, updates: relation.updates.is_some() };
+        let names = columns.iter().map(|column| column.name.clone());
+        let mut rows = self.select_values(relation, names.zip(values).collect())?;
+        if has_conflicts {
+            rows = self.latest_by_key(rows, &primary_key)?;
+        }
+        let output = Output { plan: rows.plan, columns, updates: rows.updates.is_some() };
         Ok((output, Target { name: table.name.clone(), sink: sink.sink, parallelism, primary_key }))
+    }
+}
+
+/// Whether INSERT cuts or pads. As in Flink only the types count: a value that is longer than its
+/// own type says passes.
+fn changes_length(from: &SqlType, to: &SqlType) -> bool {
+    use SqlType::*;
+    match (from, to) {
+        (Char(from), Char(to)) | (Binary(from), Binary(to)) => from != to,
+        (Char(from) | VarChar(from), VarChar(to))
+        | (Binary(from) | VarBinary(from), VarBinary(to)) => from > to,
+        (Array(from), Array(to)) | (Multiset(from), Multiset(to)) => changes_length(from, to),
+        (Map(from_key, from), Map(to_key, to)) => {
+            changes_length(from_key, to_key) || changes_length(from, to)
+        }
+        (Row(from), Row(to)) => from.iter().zip(to.iter()).any(|(a, b)| changes_length(&a.1, &b.1)),
+        _ => false,
     }
 }
 
@@ -135,32 +161,34 @@ fn origins<'r>(
 }
 
 /// A keyed sink keeps the last row of each key. That is right for rows that are only added, and for
-/// updates whose own key is part of the sink's.
-fn check_conflicts(
+/// updates whose own key is part of the sink's. Other updates conflict, and must be resolved first.
+fn has_conflicts(
     table: &TableDefinition,
     on_conflict: Option<OnConflict>,
     updates: Option<&Updates>,
-    key_origins: &[&NamedColumn],
-) -> Result<()> {
+    key_origins: &[&Id],
+) -> Result<bool> {
     if table.primary_key.is_empty() {
-        return on_conflict.map_or(Ok(()), |_| {
+        return on_conflict.map_or(Ok(false), |_| {
             Err(Error::invalid(format_args!(
                 "ON CONFLICT needs a primary key, and `{}` has none",
                 table.name
             )))
         });
     }
-    let is_in_sink_key = |id: &String| key_origins.iter().any(|origin| origin.id == *id);
-    let keeps_key = updates.is_some_and(|updates| {
-        updates.key.as_ref().is_some_and(|key| key.iter().all(is_in_sink_key))
-    });
+    let key = updates.and_then(|updates| updates.key.as_ref());
+    let keeps_key = key.is_some_and(|key| key.iter().all(|id| key_origins.contains(&id)));
     match (on_conflict, updates) {
-        _ if keeps_key => Ok(()),
-        (None | Some(OnConflict::Deduplicate), None) => Ok(()),
-        (Some(_), None) => Err(Error::unsupported("ON CONFLICT DO ERROR or DO NOTHING")),
-        (_, Some(updates)) => Err(Error::unsupported(format_args!(
-            "ON CONFLICT, which `{}` needs because its primary key is not the key of the query's {},",
+        _ if keeps_key => Ok(false),
+        (None, None) => Ok(false),
+        (Some(OnConflict::Deduplicate), _) => Ok(updates.is_some()),
+        (Some(_), _) => Err(Error::unsupported("ON CONFLICT DO ERROR or DO NOTHING")),
+        (None, Some(updates)) => Err(Error::invalid(format_args!(
+            "the primary key of `{}` does not hold the key of the query's {}",
             table.name, updates.cause
-        ))),
+        ))
+        .with_hint(
+            "to keep each key's latest row, end the INSERT with ON CONFLICT DO DEDUPLICATE",
+        )),
     }
 }

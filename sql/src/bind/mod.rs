@@ -55,6 +55,8 @@ pub(crate) struct Binder<'a> {
     /// Names the hints that were accepted and have no effect.
     pub ignored: Vec<String>,
     roles: HashMap<Id, Role>,
+    /// For each column that is a copy or a lossless cast, the column that it stands for as a key.
+    originals: HashMap<Id, Id>,
     ids: Cell<usize>,
     /// Where unqualified table names are looked up. A view brings its own.
     database: String,
@@ -78,6 +80,7 @@ impl<'a> Binder<'a> {
             session,
             ignored: Vec::new(),
             roles: HashMap::new(),
+            originals: HashMap::new(),
             ids: Cell::new(0),
             database: catalog.current_database().to_owned(),
             ctes: Vec::new(),

@@ -140,6 +140,11 @@ impl Resolver for RowScope<'_> {
 }
 
 impl Binder<'_> {
+    /// The column that `id` stands for as a key.
+    pub(super) fn original<'i>(&'i self, id: &'i Id) -> &'i Id {
+        self.originals.get(id).unwrap_or(id)
+    }
+
     /// A projection onto `values`, and the id of each. A column that is passed on keeps its id.
     pub(super) fn project(
         &mut self,
@@ -147,7 +152,10 @@ impl Binder<'_> {
         values: impl IntoIterator<Item = Typed>,
     ) -> Result<(LogicalPlan, Vec<Id>)> {
         let (mut exprs, mut ids, mut passed) = (Vec::new(), Vec::new(), HashSet::new());
-        for Typed { expr, .. } in values {
+        for value in values {
+            let original = value.losslessly_cast().unwrap_or(&value.expr).try_as_col();
+            let original = original.map(|column| self.original(&column.name).clone());
+            let expr = value.expr;
             if let Some(column) =
                 expr.try_as_col().filter(|column| passed.insert(column.name.clone()))
             {
@@ -156,6 +164,7 @@ impl Binder<'_> {
                 continue;
             }
             let id = self.new_id();
+            self.originals.extend(original.map(|original| (id.clone(), original)));
             if let Some(role) = self.role(&expr) {
                 self.roles.insert(id.clone(), role.clone());
             }

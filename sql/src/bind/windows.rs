@@ -26,10 +26,6 @@ impl Binder<'_> {
         let column = |name: &Ident| Ok(input.find(std::slice::from_ref(name))?.0);
         let partition = call.partition_by.iter().map(|name| Ok(column(name)?.id.clone()));
         let partition: Vec<Id> = partition.collect::<Result<_>>()?;
-        if let Some(first) = call.partition_by.first().filter(|_| function != "SESSION") {
-            return Err(Error::invalid(format_args!("{function} takes no PARTITION BY"))
-                .at(ident_place(first)));
-        }
         if let Some(clash) =
             input.columns.iter().find(|column| BOUND_NAMES.contains(&&*column.name))
         {
@@ -41,23 +37,19 @@ impl Binder<'_> {
             .at(at));
         }
         let lengths = self.lengths(&input, &call.intervals)?;
-        if let ("HOP" | "CUMULATE", [step, size, ..]) = (&*function, &lengths[..])
-            && *step > 0
-            && size % step != 0
-        {
-            let step_name = if function == "HOP" { "slide" } else { "step" };
-            let message = format_args!(
-                "the size of {function} must be a multiple of its {step_name}, which comes first"
-            );
+        let is_uneven = matches!((&*function, &lengths[..]),
+            ("HOP" | "CUMULATE", [step, size, ..]) if *step > 0 && size % step != 0);
+        if is_uneven && function == "CUMULATE" {
+            let message = "the size of CUMULATE must be a multiple of its step, which comes first";
             return Err(Error::invalid(message).at(at));
         }
         let kind =
             window_kind(&function, &lengths, Some(partition)).map_err(|error| error.at(at))?;
         let time = column(&call.time_column)?.value();
         let (mut relation, bounds) = self
-            .windows(input, kind, &time, at)
+            .windows(input, kind, is_uneven, &time, at)
             .map_err(|error| error.at(ident_place(&call.time_column)))?;
-        // As in Flink, only window_time is a time attribute from here on.
+        // Only window_time is a time attribute from here on.
         if let Some(time) = time.expr.try_as_col() {
             self.roles.insert(time.name.clone(), Role::WindowedTime);
         }
@@ -93,6 +85,7 @@ impl Binder<'_> {
         &mut self,
         input: Relation,
         kind: WindowKind,
+        is_uneven_hop: bool,
         time: &Typed,
         place: Option<Place>,
     ) -> Result<(Relation, [NamedColumn; 3])> {
@@ -106,6 +99,15 @@ impl Binder<'_> {
                 "declare the column with WATERMARK FOR or as PROCTIME(), and pass it on unchanged",
             ));
         };
+        // The bounds of an earlier window are ordinary values in this one.
+        for column in &input.columns {
+            if let Some(&Role::Window(bound, clock)) = self.roles.get(&column.id) {
+                match bound {
+                    Bound::Time => self.roles.insert(column.id.clone(), Role::Time(clock)),
+                    Bound::Start | Bound::End => self.roles.remove(&column.id),
+                };
+            }
+        }
         let columns = Bound::ALL.map(|bound| {
             let id = self.new_id();
             self.roles.insert(id.clone(), Role::Window(bound, clock));
@@ -113,7 +115,14 @@ impl Binder<'_> {
             NamedColumn { name: BOUND_NAMES[bound as usize].to_owned(), id, ty }
         });
         let bounds = columns.each_ref().map(|column| column.id.clone());
-        let windows = Windows { kind, clock, time_column: time_column.name.clone(), bounds, place };
+        let windows = Windows {
+            kind,
+            clock,
+            time_column: time_column.name.clone(),
+            bounds,
+            is_uneven_hop,
+            place,
+        };
         let fields = columns.iter().map(|column| (column.id.clone(), column.ty.arrow()));
         let plan = plan::node(Operation::Windows(windows), Some(input.plan), fields)?;
         Ok((Relation { plan, ..input }, columns))

@@ -36,10 +36,11 @@ impl EventTime<Changes> for Watermarks {
         }
         let candidates = self.watermark.evaluate(&batch)?.remove(0);
         let mut watermarks = native_values::<Millis>(&candidates).to_vec();
-        for (watermark, valid) in
-            watermarks.iter_mut().zip(candidates.nulls().into_iter().flatten())
-        {
-            *watermark = if valid { *watermark } else { Millis::MIN };
+        for (row, watermark) in watermarks.iter_mut().enumerate() {
+            // Flink's watermark starts at the epoch, and is passed on only once it has risen.
+            if *watermark <= 0 || candidates.is_null(row) {
+                *watermark = Millis::MIN;
+            }
         }
         let marks = Marks { timestamps: native_values(times).to_vec(), watermarks };
         Ok((batch, marks))

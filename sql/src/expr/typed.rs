@@ -37,7 +37,7 @@ impl Typed {
         Self::literal(value, SqlType::BigInt)
     }
 
-    pub(super) fn text(text: &str) -> Self {
+    pub fn text(text: &str) -> Self {
         let ty = SqlType::Char(text.chars().count() as u32);
         Self::literal(ScalarValue::Utf8View(Some(text.to_owned())), ty)
     }
@@ -75,7 +75,7 @@ impl Typed {
         self.convert(to, false, session)
     }
 
-    /// Converts as for a sink or a common type: lengths of text and bytes neither pad nor cut.
+    /// Converts as for a common type: lengths of text and bytes neither pad nor cut.
     pub fn assign(self, to: &SqlType, session: &Session) -> Result<Self> {
         let target = without_lengths(to);
         let is_ready = without_lengths(&self.ty) == target;
@@ -95,6 +95,28 @@ impl Typed {
         let name = format!("{}CAST AS {to}", if null_on_error { "TRY_" } else { "" });
         let call = Call { params: vec![self.ty], returns: to.clone(), kernel, volatile: false };
         Ok(kernel::apply(name, call, vec![self.expr], session))
+    }
+
+    /// The operand, if this is a cast that keeps different values different.
+    pub fn losslessly_cast(&self) -> Option<&Expr> {
+        use SqlType::*;
+        let (name, [from], [operand]) = kernel::as_call(&self.expr)? else { return None };
+        let longest_text = |ty: &SqlType| match ty {
+            TinyInt => Some(4),
+            Boolean => Some(5),
+            SmallInt => Some(6),
+            Date => Some(10),
+            Int => Some(11),
+            BigInt => Some(20),
+            Time(_) | Timestamp(_) | Decimal(..) => Some(41),
+            _ => None,
+        };
+        let room = match &self.ty {
+            VarChar(length) => *length,
+            to if to.is_integer() && from.is_integer() => longest_text(to)?,
+            _ => return None,
+        };
+        (name.starts_with("CAST AS") && longest_text(from)? <= room).then_some(operand)
     }
 
     /// The value of a constant, in an array of length 1.

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
-use datafusion_expr::LogicalPlan;
+use datafusion_common::ScalarValue;
+use datafusion_expr::{Expr, LogicalPlan, lit};
 use tidelink_operators::window::AlignedWindows;
 use tidelink_runtime::{Error, Millis, NodeOptions, Result, Stream};
 use tidelink_table::{Changes, SqlType};
@@ -15,6 +16,7 @@ use crate::exec::window::{
     DropLate, PaneInput, SessionAggregate, WindowAggregate, WindowClock, Windowed,
 };
 use crate::exec::{self, GroupAggregate, by_key};
+use crate::expr::from_datafusion;
 use crate::plan::{Aggregate, AggregateCall, Bound, Expand, Id, Key, WindowKind};
 
 /// An aggregating operator that is about to be added, with columns by position.
@@ -51,6 +53,9 @@ impl Lowering<'_> {
         all: &Layout,
         needs: &Needs,
     ) -> Result<Lowered> {
+        if aggregate.keys.is_empty() && is_always_empty(input) {
+            return self.values(&[of_no_rows(aggregate, all)?], all, needs);
+        }
         let calls: Vec<_> =
             aggregate.calls.iter().filter(|call| needs.columns.contains(&call.output)).collect();
         let fused = aggregate.window.and_then(|_| fusable_windows(aggregate, input));
@@ -76,7 +81,7 @@ impl Lowering<'_> {
 
         let is_session = matches!(fused, Some(WindowKind::Session { .. }));
         let sums_floats = |call: &&AggregateCall| {
-            call.function == Function::Sum
+            matches!(call.function, Function::Sum | Function::SquaredDeviations)
                 && all.index(&call.output).is_ok_and(|index| all.0[index].1.is_floating())
         };
         // Rounding, and whether a late row finds an open session, depend on order. Only a deterministic job cares.
@@ -231,6 +236,25 @@ impl Lowering<'_> {
             move |setup| Ok(SessionAggregate::new(spec.clone(), time, gap, setup)),
         )
     }
+}
+
+/// Whether the optimiser has found that `plan` gives no row.
+fn is_always_empty(plan: &LogicalPlan) -> bool {
+    match plan {
+        LogicalPlan::Projection(_) | LogicalPlan::Filter(_) | LogicalPlan::Union(_) => {
+            plan.inputs().into_iter().all(is_always_empty)
+        }
+        _ => matches!(plan, LogicalPlan::EmptyRelation(_)),
+    }
+}
+
+/// The row that Flink's planner puts in place of a global aggregate whose input is always empty.
+fn of_no_rows(aggregate: &Aggregate, all: &Layout) -> Result<Vec<Expr>> {
+    let result = |(call, (_, ty)): (&AggregateCall, &(Id, DataType))| match call.function {
+        Function::Count => Ok(lit(0i64)),
+        _ => ScalarValue::try_new_null(ty).map(lit).map_err(from_datafusion),
+    };
+    aggregate.calls.iter().zip(&all.0).map(result).collect()
 }
 
 fn positional(call: &AggregateCall, layout: &Layout) -> Result<Call> {

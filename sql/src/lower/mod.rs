@@ -132,6 +132,7 @@ impl Lowering<'_> {
                 })
             }
             (LogicalPlan::Union(_), _) => self.union(plan, needs),
+            (LogicalPlan::EmptyRelation(_), _) => self.values(&[], &Layout::of(plan), needs),
             (_, Some(Operation::Scan(scan))) => self.scan(scan, &Layout::of(plan), needs),
             (_, Some(Operation::Values(rows))) => self.values(rows, &Layout::of(plan), needs),
             (_, Some(Operation::Windows(windows))) => self.windows(windows, inputs[0], needs),

@@ -99,7 +99,11 @@ impl Lowering<'_> {
         input: &LogicalPlan,
         needs: &Needs,
     ) -> Result<Lowered> {
-        let Windows { kind, clock, time_column, bounds, place } = windows;
+        let Windows { kind, clock, time_column, bounds, is_uneven_hop, place } = windows;
+        if *is_uneven_hop && needs.panes {
+            let message = "to be aggregated, the size of HOP must be a multiple of its slide, which comes first";
+            return Err(Error::invalid(message).at(*place));
+        }
         let mut below = Needs { panes: false, ..needs.clone() };
         if needs.panes && clock.processing {
             return self.lower(input, &below);

@@ -3,6 +3,7 @@
 //! Every column has an id that is unique in its plan, so names are never ambiguous. Our nodes refer
 //! to columns only; whatever must be computed for them is in a projection below.
 
+mod filters;
 mod node;
 mod optimize;
 
@@ -76,6 +77,8 @@ pub(crate) struct Windows {
     pub clock: WindowClock,
     pub time_column: Id,
     pub bounds: [Id; 3],
+    /// Whether it is the table function HOP, and its size no multiple of its slide.
+    pub is_uneven_hop: bool,
     pub place: Option<Place>,
 }
 

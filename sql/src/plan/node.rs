@@ -66,7 +66,7 @@ impl UserDefinedLogicalNodeCore for Node {
         Vec::new()
     }
 
-    /// Only aligned windows let a filter through. Below a scan it would hide rows from the watermark.
+    /// Only aligned windows let a filter through.
     fn prevent_predicate_push_down_columns(&self) -> HashSet<String> {
         match &*self.operation {
             Operation::Windows(Windows { kind: WindowKind::Aligned(_), bounds, .. }) => {

@@ -7,17 +7,17 @@ use std::sync::Arc;
 
 use datafusion_expr::LogicalPlan;
 use datafusion_optimizer::common_subexpr_eliminate::CommonSubexprEliminate;
-use datafusion_optimizer::push_down_filter::PushDownFilter;
 use datafusion_optimizer::simplify_expressions::SimplifyExpressions;
 use datafusion_optimizer::{Optimizer, OptimizerContext};
 use tidelink_runtime::Result;
 
+use super::filters::PushFilters;
 use crate::expr::from_datafusion;
 
 pub(crate) fn optimize(plan: LogicalPlan) -> Result<LogicalPlan> {
     let optimizer = Optimizer::with_rules(vec![
         Arc::new(SimplifyExpressions::new()),
-        Arc::new(PushDownFilter::new()),
+        Arc::new(PushFilters),
         Arc::new(CommonSubexprEliminate::new()),
     ]);
     let context = OptimizerContext::new().with_max_passes(1);

@@ -5,6 +5,7 @@
 
 mod bag;
 mod collections;
+mod deviations;
 mod extremes;
 mod local;
 mod sums;
@@ -29,6 +30,8 @@ pub(crate) enum Function {
     Count,
     /// Of `BIGINT`, `FLOAT`, `DOUBLE` or `DECIMAL(38, s)`.
     Sum,
+    /// The sum of the squared distances of `DOUBLE` values from their mean.
+    SquaredDeviations,
     Min,
     Max,
     First,
@@ -50,7 +53,7 @@ pub(crate) enum Function {
 impl Function {
     /// Whether the result depends on the order of the rows.
     pub fn needs_order(&self) -> bool {
-        !matches!(self, Self::Count | Self::Sum | Self::Min | Self::Max)
+        !matches!(self, Self::Count | Self::Sum | Self::SquaredDeviations | Self::Min | Self::Max)
     }
 }
 
@@ -132,6 +135,7 @@ fn accumulator(call: &Call, retracts: bool) -> Box<dyn Accumulator> {
     let plain: Box<dyn Accumulator> = match &call.function {
         Function::Count => Box::new(sums::Count::default()),
         Function::Sum => sums::sum(ty),
+        Function::SquaredDeviations => Box::new(deviations::SquaredDeviations::default()),
         Function::Min | Function::Max if retracts => {
             Box::new(collections::Ranked::new(ty, call.function == Function::Max))
         }

@@ -163,7 +163,8 @@ impl Operator for SessionAggregate {
         for (row, &slot) in slots.iter().enumerate() {
             let start = clock.wall_time(times.as_ref().map_or(progress + 1, |times| times[row]));
             let end = start.saturating_add(self.gap);
-            let watermark = read_under.map_or(progress, |keys| keys[row].watermark.max(progress));
+            let watermark =
+                read_under.map_or(progress, |keys| keys[row].known_watermark().max(progress));
             let has_closed = |end| clock.closing_time(end) <= watermark;
             let sessions = &mut columns.sessions[slot as usize];
             let Some(joined) = sessions.add((start, end), has_closed, || columns.pool.take())
