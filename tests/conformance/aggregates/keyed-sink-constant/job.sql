@@ -1,0 +1,28 @@
+-- A global aggregate goes to a keyed sink under a constant key.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE sales (
+  id INT,
+  region STRING,
+  item STRING,
+  a INT,
+  b INT,
+  price DECIMAL(6, 2),
+  weight DOUBLE
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/sales.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  k STRING,
+  c BIGINT,
+  PRIMARY KEY (k) NOT ENFORCED
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT 'all', COUNT(*) FROM sales;

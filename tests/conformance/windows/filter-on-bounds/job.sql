@@ -1,0 +1,30 @@
+-- WHERE on the bounds of windows, over late rows.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE entries (
+  gate STRING,
+  lane INT,
+  n INT,
+  score INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '2' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/entries.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  s TIMESTAMP(3),
+  e TIMESTAMP(3),
+  bits INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT window_start, window_end, SUM(n)
+FROM TABLE(HOP(TABLE entries, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '10' SECOND))
+WHERE window_start >= TIMESTAMP '2024-03-05 09:00:00'
+GROUP BY window_start, window_end;
