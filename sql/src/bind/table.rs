@@ -110,7 +110,7 @@ impl Binder<'_> {
             event_time = Some(time);
         }
         let scan = Scan { table: endpoint, parallelism, bounded: source.is_bounded(), event_time };
-        let plan = plan::node(Operation::Scan(scan), None, fields)?;
+        let plan = plan::node(Operation::Scan(Box::new(scan)), None, fields)?;
         let relation = self.select_values(Relation::appending(plan, Vec::new()), values)?;
         for (definition, column) in table.columns.iter().zip(&relation.columns) {
             if matches!(definition, ColumnDefinition::Computed { expr, .. } if is_proctime(expr)) {

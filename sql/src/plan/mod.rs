@@ -26,7 +26,7 @@ pub(crate) type Id = String;
 
 /// What one of our nodes does.
 pub(crate) enum Operation {
-    Scan(Scan),
+    Scan(Box<Scan>),
     Values(Vec<Vec<Expr>>),
     Windows(Windows),
     Expand(Expand),
