@@ -46,8 +46,8 @@ enum Kind {
 }
 
 /// What making a value needs.
-pub(super) struct Draw<'a> {
-    pub(super) random: &'a mut Rng,
+pub(super) struct Draw {
+    pub(super) random: Rng,
     pub(super) now: Millis,
     pub(super) scratch: Vec<u8>,
 }
@@ -87,7 +87,7 @@ impl Generator {
     }
 
     /// Adds the value for row number `row` of the table.
-    pub(super) fn push(&self, row: u64, draw: &mut Draw<'_>, out: &mut ColumnBuilder) {
+    pub(super) fn push(&self, row: u64, draw: &mut Draw, out: &mut ColumnBuilder) {
         let Draw { random, now, scratch } = draw;
         if self.null_rate > 0.0 && random.f32() < self.null_rate {
             return out.push_null();

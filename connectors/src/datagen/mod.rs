@@ -1,19 +1,19 @@
 //! The `datagen` connector, which makes up rows at a steady rate.
 //!
 //! The rows of a table are numbered from 0 and dealt to the splits in turn. A row's number alone decides
-//! when it is due and what its sequence fields hold, so the splits need not talk to each other.
+//! when it is due and what it holds, apart from the current time, so the splits need not talk to each other.
 
 mod fields;
 #[cfg(test)]
 mod tests;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use fastrand::Rng;
 use tidelink_runtime::source::{Poll, PolledSource, Source, SplitReader};
 use tidelink_runtime::{Millis, Options, Result};
 use tidelink_table::{Changes, Column, Connector, TableShape};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use self::fields::{Draw, Generator};
 use crate::column::ColumnBuilder;
@@ -101,19 +101,18 @@ impl PolledSource<Changes> for Table {
         let next_row = position
             .and_then(<[u8]>::first_chunk)
             .map_or(split.into(), |row| u64::from_le_bytes(*row));
-        let random = |(column, _): &(Column, Generator)| {
-            let mut seed = DefaultHasher::new();
-            (&self.name, &column.name, next_row).hash(&mut seed);
-            Rng::with_seed(seed.finish())
+        let seed = |(column, _): &(Column, Generator)| {
+            xxh3_64_with_seed(column.name.as_bytes(), xxh3_64(self.name.as_bytes()))
         };
         let row_bytes: u64 = self.columns.iter().map(|(_, generator)| generator.bytes()).sum();
         Ok(Box::new(Reader {
             table: self.clone(),
-            randoms: self.columns.iter().map(random).collect(),
+            seeds: self.columns.iter().map(seed).collect(),
             batch_rows: (MAX_BATCH_BYTES / row_bytes.max(1)).clamp(1, MAX_BATCH_ROWS),
             next_row,
             stride: splits.into(),
             started: None,
+            skipped: position.map_or(0, |_| self.due_after(next_row)),
         }))
     }
 }
@@ -121,11 +120,13 @@ impl PolledSource<Changes> for Table {
 struct Reader {
     table: Table,
     /// One for each column, so that its values do not depend on which others are read.
-    randoms: Vec<Rng>,
+    seeds: Vec<u64>,
     batch_rows: u64,
     next_row: u64,
     stride: u64,
     started: Option<Millis>,
+    /// The time that the rows before a restore took, which is not waited for again.
+    skipped: Millis,
 }
 
 impl SplitReader<Changes> for Reader {
@@ -133,7 +134,7 @@ impl SplitReader<Changes> for Reader {
         if self.table.rows.is_some_and(|rows| self.next_row >= rows) {
             return Ok(Poll::Finished);
         }
-        let started = *self.started.get_or_insert(now);
+        let started = *self.started.get_or_insert(now.saturating_sub(self.skipped));
         let due = self.table.rows_due(now - started).saturating_sub(self.next_row);
         let rows = due.div_ceil(self.stride).min(self.batch_rows).min(limit as u64);
         if rows == 0 {
@@ -141,12 +142,13 @@ impl SplitReader<Changes> for Reader {
             return Ok(Poll::PendingUntil(next.max(now + MIN_PAUSE)));
         }
         let mut columns = Vec::new();
-        for ((column, generator), random) in self.table.columns.iter().zip(&mut self.randoms) {
+        for ((column, generator), &seed) in self.table.columns.iter().zip(&self.seeds) {
             let mut out = ColumnBuilder::new(&column.ty);
             out.reserve(rows as usize);
-            let mut draw = Draw { random, now, scratch: Vec::new() };
-            for row in 0..rows {
-                generator.push(self.next_row + row * self.stride, &mut draw, &mut out);
+            let mut draw = Draw { random: Rng::with_seed(seed), now, scratch: Vec::new() };
+            for row in (0..rows).map(|index| self.next_row + index * self.stride) {
+                draw.random.seed(xxh3_64_with_seed(&row.to_le_bytes(), seed));
+                generator.push(row, &mut draw, &mut out);
             }
             columns.push(out);
         }
