@@ -13,7 +13,7 @@ impl Connector for Blackhole {
     }
 
     fn sink(&self, _: &TableShape, _: &mut Options) -> Result<TableSink> {
-        Ok(TableSink { sink: Arc::new(Self), accepts_updates: true })
+        Ok(TableSink::of_changes(Arc::new(Self)))
     }
 }
 

@@ -6,6 +6,7 @@ mod datagen;
 mod filesystem;
 mod format;
 mod print;
+mod socket;
 #[cfg(test)]
 mod testing;
 
@@ -22,5 +23,6 @@ pub fn builtin() -> Vec<Arc<dyn Connector>> {
         Arc::new(datagen::Datagen),
         Arc::new(filesystem::Filesystem),
         Arc::new(print::Print),
+        Arc::new(socket::Socket),
     ]
 }

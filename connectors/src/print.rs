@@ -44,7 +44,7 @@ impl Connector for Print {
             standard_error: options.flag("standard-error")?.unwrap_or(false),
             ..PrintSink::plain(&table.columns)
         };
-        Ok(TableSink { sink: Arc::new(sink), accepts_updates: true })
+        Ok(TableSink::of_changes(Arc::new(sink)))
     }
 }
 

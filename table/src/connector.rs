@@ -14,6 +14,8 @@ pub struct TableShape {
     pub name: String,
     /// The stored columns.
     pub columns: Vec<Column>,
+    /// The positions of the columns in `PARTITIONED BY`.
+    pub partitioned_by: Vec<usize>,
 }
 
 /// A sink for a table's rows.
@@ -22,6 +24,17 @@ pub struct TableSink {
     pub sink: Arc<dyn Sink<Changes>>,
     /// Whether rows can be updated and deleted as well as inserted.
     pub accepts_updates: bool,
+    /// Whether it looks at the watermark of a barrier.
+    pub needs_watermarks: bool,
+    /// Rows that agree in the columns at these positions, if any, go to the same instance.
+    pub grouped_by: Vec<usize>,
+}
+
+impl TableSink {
+    /// A sink that takes any changes, on any instance.
+    pub fn of_changes(sink: Arc<dyn Sink<Changes>>) -> Self {
+        Self { sink, accepts_updates: true, needs_watermarks: false, grouped_by: Vec::new() }
+    }
 }
 
 /// Makes sources and sinks from a table's options, without touching the outside system.

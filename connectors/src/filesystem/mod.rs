@@ -1,7 +1,9 @@
-//! The `filesystem` connector, which reads a local file or a folder of them.
+//! The `filesystem` connector, which reads and writes local files.
 
 mod listing;
+mod partitions;
 mod reader;
+mod sink;
 #[cfg(test)]
 mod tests;
 
@@ -12,8 +14,10 @@ use std::time::Duration;
 use regex::Regex;
 use tidelink_runtime::source::{ChunkReader, ChunkedSource, Source, Split};
 use tidelink_runtime::{Error, Options, Result};
-use tidelink_table::{Changes, Connector, TableShape};
+use tidelink_table::{Changes, Connector, TableShape, TableSink};
 
+use self::partitions::{PartitionReader, Partitioning};
+use self::sink::FileSink;
 use crate::format::{self, Format};
 
 pub(crate) struct Filesystem;
@@ -29,22 +33,45 @@ impl Connector for Filesystem {
         projection: &[usize],
         options: &mut Options,
     ) -> Result<Source<Changes>> {
-        let path = local_path(&options.required("path")?)
-            .map_err(|error| error.at(options.place("path")))?;
-        let pattern =
-            options.parsed("source.path.regex-pattern", "a regular expression", |pattern| {
-                Regex::new(&format!("^(?:{pattern})$")).ok()
-            })?;
-        let interval = options.duration("source.monitor-interval")?;
-        if interval == Some(Duration::ZERO) {
-            return Err(Error::invalid("option 'source.monitor-interval' must be greater than 0")
-                .at(options.place("source.monitor-interval")));
-        }
-        // Statistics only guide Flink's planner, and no answer depends on them.
-        options.choice("source.report-statistics", &[("ALL", ()), ("NONE", ())])?;
-        let format = format::from_options(table, projection, options)?;
-        Ok(Source::Chunked(Arc::new(FileSource { path, pattern, interval, format })))
+        Ok(Source::Chunked(Arc::new(both_ends(table, projection, options)?.0)))
     }
+
+    fn sink(&self, table: &TableShape, options: &mut Options) -> Result<TableSink> {
+        let all: Vec<_> = (0..table.columns.len()).collect();
+        both_ends(table, &all, options)?.1.into_table_sink()
+    }
+}
+
+/// Reads the options of both directions, since one table may be read and written.
+fn both_ends(
+    table: &TableShape,
+    projection: &[usize],
+    options: &mut Options,
+) -> Result<(FileSource, FileSink)> {
+    let path =
+        local_path(&options.required("path")?).map_err(|error| error.at(options.place("path")))?;
+    let pattern =
+        options.parsed("source.path.regex-pattern", "a regular expression", |pattern| {
+            Regex::new(&format!("^(?:{pattern})$")).ok()
+        })?;
+    let interval = options.duration("source.monitor-interval")?;
+    if interval == Some(Duration::ZERO) {
+        return Err(Error::invalid("option 'source.monitor-interval' must be greater than 0")
+            .at(options.place("source.monitor-interval")));
+    }
+    // Statistics only guide Flink's planner, and no answer depends on them.
+    options.choice("source.report-statistics", &[("ALL", ()), ("NONE", ())])?;
+    let partitioning = Arc::new(Partitioning::new(table, options)?);
+    let (in_files, read_from_files) = partitioning.of_files(table, projection);
+    let format = format::from_options(&in_files, &read_from_files, options)?;
+    let sink = FileSink {
+        root: path.clone(),
+        format: Arc::clone(&format),
+        partitioning: Arc::clone(&partitioning),
+        settings: sink::Settings::new(!table.partitioned_by.is_empty(), options)?,
+    };
+    let projection = projection.to_vec();
+    Ok((FileSource { path, pattern, interval, format, partitioning, projection }, sink))
 }
 
 /// Takes a plain path as it is, and the path out of a `file:` URI.
@@ -85,11 +112,15 @@ struct FileSource {
     pattern: Option<Regex>,
     interval: Option<Duration>,
     format: Arc<dyn Format>,
+    partitioning: Arc<Partitioning>,
+    projection: Vec<usize>,
 }
 
 impl ChunkedSource<Changes> for FileSource {
     fn discover(&self) -> Result<Vec<Split>> {
-        listing::files(&self.path, self.pattern.as_ref())
+        let mut files = listing::files(&self.path, self.pattern.as_ref())?;
+        files.retain(|file| self.partitioning.covers(&self.path, &file.name));
+        Ok(files)
     }
 
     fn discovery_interval(&self) -> Option<Duration> {
@@ -97,7 +128,16 @@ impl ChunkedSource<Changes> for FileSource {
     }
 
     fn reader(&self) -> Result<Box<dyn ChunkReader<Changes>>> {
-        Ok(Box::new(reader::FileReader::new(Arc::clone(&self.format))))
+        let files = Box::new(reader::FileReader::new(Arc::clone(&self.format)));
+        if self.partitioning.positions().is_empty() {
+            return Ok(files);
+        }
+        Ok(Box::new(PartitionReader {
+            files,
+            partitioning: Arc::clone(&self.partitioning),
+            projection: self.projection.clone(),
+            root: self.path.clone(),
+        }))
     }
 }
 

@@ -118,8 +118,7 @@ impl FileReader {
 }
 
 fn too_long() -> Error {
-    Error::failed(format_args!("the record is longer than the limit of {} MiB", MAX_RECORD >> 20))
-        .with_hint("is a line break or a closing quote missing?")
+    crate::format::too_long().with_hint("is a line break or a closing quote missing?")
 }
 
 /// Where the text begins in a file that starts with `head`. Refuses what is plainly not UTF-8 text.

@@ -1,4 +1,4 @@
-//! Formats, which turn bytes into rows and know nothing of where the bytes come from.
+//! Formats, which turn bytes into rows and back, and know nothing of where the bytes are kept.
 //!
 //! Every format here begins its records at the start of a line, though a record may span several.
 
@@ -8,13 +8,19 @@ mod json;
 mod numbers;
 mod scalar;
 mod search;
+mod spell;
 mod temporal;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow::array::ArrayRef;
 use tidelink_runtime::{Error, Options, Result};
-use tidelink_table::{Changes, TableShape};
+use tidelink_table::{Changes, SqlType, TableShape, text};
+
+use self::scalar::{Scalar, Spelling};
+use self::temporal::Standard;
+use crate::column::ColumnBuilder;
 
 /// The most bytes of one record.
 pub(crate) const MAX_RECORD: usize = 64 << 20;
@@ -23,6 +29,14 @@ pub(crate) const MAX_RECORD: usize = 64 << 20;
 pub(crate) trait Format: Send + Sync {
     /// Makes a decoder for one thread.
     fn decoder(&self) -> Box<dyn Decoder>;
+
+    /// Writes a row of all the table's `columns`, and a line break.
+    fn lines<'a>(&'a self, columns: &'a [ArrayRef]) -> text::Writer<'a>;
+
+    /// What a line break inside a record must become for the decoder.
+    fn inner_line_break(&self) -> u8 {
+        b'\n'
+    }
 
     /// Where the line after the first line break in `bytes` begins, if they show that.
     fn next_line(&self, bytes: &[u8]) -> Option<usize> {
@@ -70,6 +84,28 @@ pub(crate) fn from_options(
             .with_hint("the formats are 'csv' and 'json'")
             .at(options.place("format"))),
     }
+}
+
+/// The error for a record of more than [`MAX_RECORD`] bytes.
+pub(crate) fn too_long() -> Error {
+    Error::failed(format_args!("the record is longer than the limit of {} MiB", MAX_RECORD >> 20))
+}
+
+/// One row with the value that a folder's name spells, or `None` if it is no value of the type.
+pub(crate) fn partition_value(text: Option<&str>, ty: &SqlType) -> Option<Changes> {
+    let (mut column, bytes) = (ColumnBuilder::new(ty), text.unwrap_or_default().as_bytes());
+    match text.map(str::parse::<i32>) {
+        None => column.push_null(),
+        // Flink names the folder of a date by its number of days.
+        Some(Ok(days)) if *ty == SqlType::Date => column.push_integer(days.into()),
+        Some(_) => {
+            [Spelling::Json(Standard::Iso), Spelling::Csv].into_iter().find_map(|spelling| {
+                Scalar::new(ty, spelling)?.push(bytes, 0..bytes.len(), &mut column)
+            })?
+        }
+    }
+    // SAFETY: the input is a short `str`, and a text value is the whole of it.
+    unsafe { ColumnBuilder::finish(vec![column], 1, bytes.to_vec()) }.ok()
 }
 
 fn is_utf8(bytes: &[u8]) -> bool {

@@ -1,17 +1,15 @@
 //! Where a query's rows go: into a table, or to the user.
 
-use std::sync::Arc;
-
 use datafusion_expr::LogicalPlan;
 use sqlparser::ast::{self, Ident};
-use tidelink_runtime::{Error, Result, Sink};
+use tidelink_runtime::{Error, Result};
 use tidelink_table::cast::can_assign;
-use tidelink_table::{Changes, Column, SqlType};
+use tidelink_table::{Column, SqlType, TableSink};
 
 use super::Binder;
-use super::relation::{NamedColumn, Relation, Updates};
+use super::relation::{NamedColumn, Relation, RowScope, Updates};
 use crate::catalog::{self, TableDefinition};
-use crate::expr::Typed;
+use crate::expr::{self, Typed};
 use crate::parse::{Insert, OnConflict, ident_place};
 use crate::plan::Id;
 
@@ -25,7 +23,7 @@ pub(crate) struct Output {
 /// The table of an INSERT.
 pub(crate) struct Target {
     pub name: String,
-    pub sink: Arc<dyn Sink<Changes>>,
+    pub sink: TableSink,
     pub parallelism: Option<usize>,
     /// Positions of columns.
     pub primary_key: Vec<usize>,
@@ -51,13 +49,18 @@ impl Binder<'_> {
         else {
             return Err(Error::invalid("INSERT needs a table, and this is a view").at(name_place));
         };
-        let relation = self.query(&insert.query)?;
+        let mut relation = self.query(&insert.query)?;
         let (endpoint, sink, parallelism) =
             self.endpoint(&table, &insert.hints, "sink.parallelism", |table, options| {
                 table.connector.sink(&table.shape, options)
             })?;
         let columns = endpoint.shape.columns;
-        let origins = origins(&table.name, &columns, &insert.columns, &relation)
+        let mut listed = insert.columns.clone();
+        if !insert.partition.is_empty() {
+            (relation, listed) = (self.with_partition(relation, insert, &table, &columns))
+                .map_err(|error| error.at(name_place))?;
+        }
+        let origins = origins(&table.name, &columns, &listed, &relation)
             .map_err(|error| error.at(name_place))?;
         let position = |name: &String| columns.iter().position(|column| column.name == *name);
         let primary_key: Vec<usize> = table.primary_key.iter().filter_map(position).collect();
@@ -98,7 +101,40 @@ impl Binder<'_> {
             rows = self.latest_by_key(rows, &primary_key)?;
         }
         let output = Output { plan: rows.plan, columns, updates: rows.updates.is_some() };
-        Ok((output, Target { name: table.name.clone(), sink: sink.sink, parallelism, primary_key }))
+        Ok((output, Target { name: table.name.clone(), sink, parallelism, primary_key }))
+    }
+
+    /// Adds the values of `PARTITION (a = 1)` to the query, and lists the columns that it then fills.
+    fn with_partition(
+        &mut self,
+        query: Relation,
+        insert: &Insert,
+        table: &TableDefinition,
+        columns: &[Column],
+    ) -> Result<(Relation, Vec<Ident>)> {
+        let mut listed = insert.columns.clone();
+        if listed.is_empty() {
+            listed.extend(columns.iter().map(|column| Ident::new(&column.name)));
+            listed
+                .retain(|name| insert.partition.iter().all(|(fixed, _)| fixed.value != name.value));
+        }
+        check_width(&table.name, listed.len(), &query)?;
+        let mut values: Vec<_> =
+            query.columns.iter().map(|column| (column.name.clone(), column.value())).collect();
+        for (name, value) in &insert.partition {
+            let column = (columns.iter().find(|column| column.name == name.value))
+                .filter(|column| table.partitioned_by.contains(&column.name))
+                .ok_or_else(|| {
+                    let message =
+                        format!("`{}` is not partitioned by `{}`", table.name, name.value);
+                    Error::invalid(message).at(ident_place(name))
+                })?;
+            let nothing = self.single_row()?;
+            let value = expr::bind(value, &mut RowScope(&nothing, "PARTITION"), self.session)?;
+            values.push((column.name.clone(), value.cast(&column.ty, self.session)?));
+            listed.push(name.clone());
+        }
+        Ok((self.select_values(query, values)?, listed))
     }
 }
 
@@ -119,6 +155,16 @@ fn changes_length(from: &SqlType, to: &SqlType) -> bool {
     }
 }
 
+fn check_width(table: &str, wanted: usize, query: &Relation) -> Result<()> {
+    if wanted == query.columns.len() {
+        return Ok(());
+    }
+    Err(Error::invalid(format_args!(
+        "the INSERT into `{table}` needs {wanted} columns, but the query has {}",
+        query.columns.len()
+    )))
+}
+
 /// For each of a table's `columns`, the column of the query that fills it.
 fn origins<'r>(
     table: &str,
@@ -126,13 +172,7 @@ fn origins<'r>(
     listed: &[Ident],
     query: &'r Relation,
 ) -> Result<Vec<Option<&'r NamedColumn>>> {
-    let wanted = if listed.is_empty() { columns.len() } else { listed.len() };
-    if wanted != query.columns.len() {
-        return Err(Error::invalid(format_args!(
-            "the INSERT into `{table}` needs {wanted} columns, but the query has {}",
-            query.columns.len()
-        )));
-    }
+    check_width(table, if listed.is_empty() { columns.len() } else { listed.len() }, query)?;
     if listed.is_empty() {
         return Ok(query.columns.iter().map(Some).collect());
     }

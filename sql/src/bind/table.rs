@@ -63,7 +63,10 @@ impl Binder<'_> {
                 ColumnDefinition::Stored(column) => Some(column.clone()),
                 ColumnDefinition::Computed { .. } => None,
             });
-            let shape = TableShape { name: table.name.clone(), columns: stored.collect() };
+            let columns: Vec<_> = stored.collect();
+            let position = |name: &String| columns.iter().position(|column| column.name == *name);
+            let partitioned_by = table.partitioned_by.iter().filter_map(position).collect();
+            let shape = TableShape { name: table.name.clone(), columns, partitioned_by };
             let endpoint =
                 Endpoint { connector: Arc::clone(connector), shape, options: options.clone() };
             let opened = open(&endpoint, &mut options)?;

@@ -19,6 +19,7 @@ pub(crate) struct TableDefinition {
     pub columns: Vec<ColumnDefinition>,
     pub watermark: Option<Watermark>,
     pub primary_key: Vec<String>,
+    pub partitioned_by: Vec<String>,
     pub options: Options,
     pub place: Place,
 }
@@ -63,6 +64,7 @@ pub(super) fn define(
         columns: Vec::new(),
         watermark: None,
         primary_key: Vec::new(),
+        partitioned_by: Vec::new(),
         options: Options::default(),
         place: create.place,
     };
@@ -74,6 +76,7 @@ pub(super) fn define(
     table.add_columns(&create.columns, overwrites(|like| like.generated))?;
     table.add_watermark(create.watermark.as_ref(), overwrites(|like| like.watermarks))?;
     table.add_primary_key(&create.primary_key)?;
+    table.add_partitions(&create.partitioned_by)?;
     table.add_options(&create.options, overwrites(|like| like.options))?;
     let watermark_place = create.watermark.as_ref().and_then(|(column, _)| ident_place(column));
     table.check_expressions(watermark_place, session).map_err(|error| error.at(create.place))?;
@@ -100,6 +103,9 @@ impl TableDefinition {
         self.watermark = base.watermark.clone().filter(|_| copies(like.watermarks));
         if copies(like.constraints) {
             self.primary_key.clone_from(&base.primary_key);
+        }
+        if copies(like.partitions) {
+            self.partitioned_by.clone_from(&base.partitioned_by);
         }
         if copies(like.options) {
             self.options.overlay(&base.options);
@@ -159,6 +165,23 @@ impl TableDefinition {
                 None => return Err(self.unknown_column(&name.value).at(ident_place(name))),
             }
             self.primary_key.push(name.value.clone());
+        }
+        Ok(())
+    }
+
+    fn add_partitions(&mut self, names: &[Ident]) -> Result<()> {
+        if let Some(first) = names.first().filter(|_| !self.partitioned_by.is_empty()) {
+            return Err(clash("partitions", "PARTITIONS").at(ident_place(first)));
+        }
+        check_distinct(names.iter(), "PARTITIONED BY")?;
+        for name in names {
+            match self.columns.iter().find(|column| column.name() == name.value) {
+                Some(ColumnDefinition::Stored(_)) => self.partitioned_by.push(name.value.clone()),
+                Some(_) => {
+                    return Err(fault("computed column", name, "cannot be in PARTITIONED BY"));
+                }
+                None => return Err(self.unknown_column(&name.value).at(ident_place(name))),
+            }
         }
         Ok(())
     }

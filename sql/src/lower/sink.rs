@@ -10,10 +10,10 @@ use crate::bind::{Output, Target};
 use crate::exec::{NotNull, by_key};
 
 impl Lowering<'_> {
-    fn output(&mut self, output: &Output, order: bool) -> Result<Stream<Changes>> {
+    fn output(&mut self, output: &Output, needs: &Needs) -> Result<Stream<Changes>> {
         self.graph.describe(&output.plan.display_indent().to_string());
         let all: Vec<usize> = (0..output.columns.len()).collect();
-        Ok(self.lower_exactly(&output.plan, &all, &Needs { order, ..Needs::default() })?.stream)
+        Ok(self.lower_exactly(&output.plan, &all, needs)?.stream)
     }
 
     /// `drops_nulls` says what becomes of a row that breaks a NOT NULL constraint.
@@ -21,7 +21,9 @@ impl Lowering<'_> {
         let Target { name, sink, parallelism, primary_key } = target;
         // Updates come from the one instance that owns their key, so they are in order already.
         let last_wins = !primary_key.is_empty() && !output.updates;
-        let mut stream = self.output(output, last_wins)?;
+        let needs =
+            Needs { order: last_wins, watermarks: sink.needs_watermarks, ..Needs::default() };
+        let mut stream = self.output(output, &needs)?;
         let constrained = output.columns.iter().enumerate().filter(|(_, column)| !column.nullable);
         let columns: Vec<_> =
             constrained.map(|(index, column)| (index, column.name.clone())).collect();
@@ -35,6 +37,7 @@ impl Lowering<'_> {
         let exchange = match primary_key.is_empty() {
             false if last_wins || is_rescaled => by_key(primary_key),
             true if is_rescaled => by_key((0..output.columns.len()).collect()),
+            _ if !sink.grouped_by.is_empty() => by_key(sink.grouped_by),
             _ => Exchange::Forward,
         };
         let options = NodeOptions {
@@ -42,13 +45,13 @@ impl Lowering<'_> {
             parallelism,
             ordered: last_wins && self.deterministic,
         };
-        self.graph.sink(options, stream, exchange, sink);
+        self.graph.sink(options, stream, exchange, sink.sink);
         Ok(())
     }
 
     /// Gathers a query's rows on the first worker. If they are only added, they come in one order.
     pub fn results(&mut self, output: &Output, sink: Arc<dyn Sink<Changes>>) -> Result<()> {
-        let stream = self.output(output, !output.updates)?;
+        let stream = self.output(output, &Needs { order: !output.updates, ..Needs::default() })?;
         let ordered = !output.updates && self.deterministic;
         let options = NodeOptions { name: "results".to_owned(), parallelism: Some(1), ordered };
         self.graph.sink(options, stream, Exchange::Global, sink);

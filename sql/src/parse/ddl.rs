@@ -62,6 +62,7 @@ pub(crate) struct CreateTable {
     pub columns: Vec<(Ident, ColumnBody)>,
     pub watermark: Option<(Ident, Expr)>,
     pub primary_key: Vec<Ident>,
+    pub partitioned_by: Vec<Ident>,
     pub options: Options,
     pub like: Option<Like>,
     pub place: Place,
@@ -80,6 +81,7 @@ pub(crate) struct Like {
     pub constraints: Merge,
     pub generated: Merge,
     pub options: Merge,
+    pub partitions: Merge,
     pub watermarks: Merge,
 }
 
@@ -126,6 +128,7 @@ pub(super) fn read(reader: &mut Reader, place: Place) -> Result<Option<Ddl>> {
                 columns: Vec::new(),
                 watermark: None,
                 primary_key: Vec::new(),
+                partitioned_by: Vec::new(),
                 options: Options::default(),
                 like: None,
                 place,
@@ -164,7 +167,10 @@ impl CreateTable {
             reader.parenthesized(|reader| reader.list(|reader| self.read_element(reader)))?;
         }
         skip_comment(reader)?;
-        reader.refuse("", &["PARTITIONED BY", "DISTRIBUTED BY", "DISTRIBUTED INTO"])?;
+        reader.refuse("", &["DISTRIBUTED BY", "DISTRIBUTED INTO"])?;
+        if reader.eat("PARTITIONED BY") {
+            self.partitioned_by = reader.names()?;
+        }
         self.options = options(reader)?;
         reader.refuse("CREATE TABLE ", &["AS"])?;
         self.like = reader.eat("LIKE").then(|| like(reader)).transpose()?;
@@ -276,6 +282,7 @@ fn like(reader: &mut Reader) -> Result<Like> {
         constraints: merge("CONSTRAINTS", Merge::Including),
         generated: merge("GENERATED", Merge::Including),
         options: merge("OPTIONS", Merge::Overwriting),
+        partitions: merge("PARTITIONS", Merge::Including),
         watermarks: merge("WATERMARKS", Merge::Including),
     })
 }

@@ -35,6 +35,8 @@ pub(crate) enum Statement {
 pub(crate) struct Insert {
     pub table: Vec<Ident>,
     pub hints: Vec<Hint>,
+    /// The columns and values in `PARTITION (a = 1)`.
+    pub partition: Vec<(Ident, ast::Expr)>,
     /// Empty if no columns are listed.
     pub columns: Vec<Ident>,
     pub query: Box<ast::Query>,
@@ -177,7 +179,15 @@ fn insert(reader: &mut Reader, place: Place) -> Result<Insert> {
     let table = reader.path()?;
     let has_hints = *reader.peek(1) == Token::LParen && reader.eat("WITH");
     let hints = if has_hints { reader.parenthesized(hints::read)? } else { Vec::new() };
-    reader.refuse("INSERT with ", &["PARTITION"])?;
+    let mut partition = Vec::new();
+    if reader.eat("PARTITION") {
+        let value = |reader: &mut Reader| {
+            let name = reader.name()?;
+            reader.expect_token(Token::Eq)?;
+            Ok((name, reader.expr()?))
+        };
+        partition = reader.parenthesized(|reader| reader.list(value))?;
+    }
     let has_columns = *reader.peek(0) == Token::LParen && super::keywords::is_name(reader.peek(1));
     let columns = if has_columns { reader.names()? } else { Vec::new() };
     let query = reader.query()?;
@@ -190,7 +200,7 @@ fn insert(reader: &mut Reader, place: Place) -> Result<Insert> {
             _ => OnConflict::Deduplicate,
         });
     }
-    Ok(Insert { table, hints, columns, query, on_conflict, place })
+    Ok(Insert { table, hints, partition, columns, query, on_conflict, place })
 }
 
 /// SET or RESET. Keys and values without quotes are not SQL, so this works on the raw tokens.

@@ -151,9 +151,8 @@ fn refuses_by_name() {
         ("CREATE TEMPORARY FUNCTION f AS 'F'", "CREATE FUNCTION"),
         ("CREATE TABLE t WITH ('a' = 'b') AS SELECT 1", "CREATE TABLE AS"),
         ("CREATE TABLE t (a INT METADATA FROM 'x')", "a column with METADATA"),
-        ("CREATE TABLE t (a INT) PARTITIONED BY (a)", "PARTITIONED BY"),
+        ("CREATE TABLE t (a INT) DISTRIBUTED BY (a)", "DISTRIBUTED BY"),
         ("INSERT OVERWRITE t SELECT 1", "INSERT OVERWRITE"),
-        ("INSERT INTO t PARTITION (a = 1) SELECT 1", "INSERT with PARTITION"),
         ("SELECT * FROM a JOIN b FOR SYSTEM_TIME AS OF a.t ON TRUE", "FOR SYSTEM_TIME AS OF"),
         ("SELECT * FROM (SELECT CAST(a AS RAW('a', 'b')) FROM t)", "the type RAW"),
     ] {

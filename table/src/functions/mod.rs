@@ -28,6 +28,7 @@ use tidelink_runtime::{Error, Result};
 
 use self::binding::{Binding, Function};
 pub use self::manual::manual;
+pub use self::time::pattern::TimePattern;
 use crate::SqlType;
 pub use crate::kernel::{Datum, Kernel};
 pub use crate::session::Session;

@@ -20,11 +20,14 @@ use arrow::array::{Array, AsArray};
 use arrow::datatypes::ArrowNativeType;
 use chrono_tz::Tz;
 
-pub use self::number::{DecimalError, parse_decimal, parse_float, write_decimal, write_float};
-use self::number::{write_big_decimal, write_integer};
+pub use self::number::{
+    DecimalError, parse_decimal, parse_float, write_big_decimal, write_decimal, write_float,
+    write_integer,
+};
+pub use self::temporal::write_date;
 use self::temporal::{
-    needed_decimals, write_date, write_duration, write_instant_time, write_local_time,
-    write_millis, write_months, write_period, write_time, write_timestamp,
+    needed_decimals, write_duration, write_instant_time, write_local_time, write_millis,
+    write_months, write_period, write_time, write_timestamp,
 };
 use crate::SqlType;
 use crate::calendar::Moment;
@@ -67,7 +70,7 @@ fn writer<'a>(column: &'a dyn Array, ty: &SqlType, form: Form) -> Writer<'a> {
 }
 
 /// Writes each value of a fixed-width column with `write`.
-pub(crate) fn each<'a, T: ArrowNativeType>(
+pub fn each<'a, T: ArrowNativeType>(
     column: &dyn Array,
     write: impl Fn(T, &mut String) + 'a,
 ) -> Writer<'a> {
@@ -183,7 +186,7 @@ fn map_writer<'a>(column: &'a dyn Array, key: &SqlType, value: &SqlType, form: F
 }
 
 /// The indices of the elements in a row of an array or a map.
-pub(crate) fn entries(offsets: &[i32], row: usize) -> Range<usize> {
+pub fn entries(offsets: &[i32], row: usize) -> Range<usize> {
     offsets[row] as usize..offsets[row + 1] as usize
 }
 

@@ -7,7 +7,7 @@ use crate::decimal::fitting;
 
 /// Appends an integer.
 #[inline]
-pub(crate) fn write_integer(value: impl itoa::Integer, out: &mut String) {
+pub fn write_integer(value: impl itoa::Integer, out: &mut String) {
     out.push_str(itoa::Buffer::new().format(value));
 }
 
@@ -60,7 +60,7 @@ pub fn write_decimal(value: i128, scale: u8, out: &mut String) {
 }
 
 /// Appends a `DECIMAL` as `BigDecimal.toString` does: below 0.000001 it has an exponent.
-pub(crate) fn write_big_decimal(value: i128, scale: i32, out: &mut String) {
+pub fn write_big_decimal(value: i128, scale: i32, out: &mut String) {
     let decimals = || value.unsigned_abs().checked_ilog10().unwrap_or(0) as i32;
     if (0..=6).contains(&scale) || (7..=decimals() + 6).contains(&scale) {
         return write_decimal(value, scale as u8, out);

@@ -4,7 +4,7 @@ use super::number::{java_trim, write_padded};
 use crate::calendar::{MILLIS_PER_DAY, Moment, civil_from_days, days_from_civil, days_in_month};
 
 /// Appends `2024-03-05`.
-pub(crate) fn write_date(days: i64, out: &mut String) {
+pub fn write_date(days: i64, out: &mut String) {
     let (year, month, day) = civil_from_days(days);
     match year {
         ..0 => out.push('-'),

@@ -44,7 +44,7 @@ impl Dialect {
             options.parsed("csv.array-element-delimiter", "some text", |text| {
                 (!text.is_empty()).then(|| text.to_owned())
             })?;
-        // This one concerns only writing.
+        // Flink's writer of files pays no heed to this one either.
         options.flag("csv.write-bigdecimal-in-scientific-notation")?;
         let null_literal = options.text("csv.null-literal");
         let mut flag = |key, default| options.flag(key).map(|value| value.unwrap_or(default));

@@ -12,9 +12,11 @@ mod scan;
 mod split;
 #[cfg(test)]
 mod tests;
+mod write;
 
+use arrow::array::ArrayRef;
 use tidelink_runtime::{Error, Options, Result};
-use tidelink_table::{Changes, Column, TableShape};
+use tidelink_table::{Changes, Column, TableShape, text};
 
 use self::convert::Reader;
 use self::dialect::Dialect;
@@ -78,6 +80,10 @@ impl Format for Csv {
             csv: self.clone(),
             block: Block::default(),
         })
+    }
+
+    fn lines<'a>(&'a self, columns: &'a [ArrayRef]) -> text::Writer<'a> {
+        self.dialect.lines(&self.columns, columns)
     }
 
     fn next_line(&self, bytes: &[u8]) -> Option<usize> {

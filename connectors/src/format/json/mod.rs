@@ -4,14 +4,18 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod values;
+mod write;
 
+use arrow::array::ArrayRef;
 use tidelink_runtime::{Error, Options, Result};
-use tidelink_table::{Changes, SqlType, TableShape};
+use tidelink_table::{Changes, Column, SqlType, TableShape, text};
 
 use self::syntax::{Cursor, Syntax};
 use self::values::{Fault, ObjectReader, Rules};
+use self::write::Encoder;
 use super::explain::{self, excerpt};
 use super::scalar::Spelling;
+use super::spell::Style;
 use super::temporal::Standard;
 use super::{Decoder, Format, Input, Stop, is_utf8};
 use crate::column::ColumnBuilder;
@@ -22,6 +26,9 @@ pub(super) struct Json {
     types: Vec<SqlType>,
     object: ObjectReader,
     ignore_errors: bool,
+    /// All the table's columns.
+    columns: Vec<Column>,
+    encoder: Encoder,
 }
 
 impl Json {
@@ -31,9 +38,10 @@ impl Json {
         options: &mut Options,
     ) -> Result<Self> {
         let standards = [("SQL", Standard::Sql), ("ISO-8601", Standard::Iso)];
-        let standard = options.choice("json.timestamp-format.standard", &standards)?;
+        let standard =
+            options.choice("json.timestamp-format.standard", &standards)?.unwrap_or(Standard::Sql);
         let rules = Rules {
-            spelling: Spelling::Json(standard.unwrap_or(Standard::Sql)),
+            spelling: Spelling::Json(standard),
             ignore_errors: options.flag("json.ignore-parse-errors")?.unwrap_or(false),
             fail_on_missing: options.flag("json.fail-on-missing-field")?.unwrap_or(false),
         };
@@ -43,12 +51,15 @@ impl Json {
             )
             .at(options.place("json.fail-on-missing-field")));
         }
-        // These concern only writing, or which of its two parsers Flink uses.
+        // No map has a NULL key here, and no answer depends on which of its parsers Flink uses.
         options.choice("json.map-null-key.mode", &[("FAIL", ()), ("DROP", ()), ("LITERAL", ())])?;
         options.text("json.map-null-key.literal");
-        options.flag("json.encode.decimal-as-plain-number")?;
-        options.flag("json.encode.ignore-null-fields")?;
         options.flag("json.decode.json-parser.enabled")?;
+        let is_plain = options.flag("json.encode.decimal-as-plain-number")?.unwrap_or(false);
+        let encoder = Encoder {
+            style: Style { standard, is_plain },
+            omits_nulls: options.flag("json.encode.ignore-null-fields")?.unwrap_or(false),
+        };
 
         let members = table.columns.iter().enumerate().map(|(index, column)| {
             (column.name.as_str(), projection.contains(&index).then_some(&column.ty))
@@ -58,6 +69,8 @@ impl Json {
             object: ObjectReader::new(members, rules, 0)
                 .map_err(|error| error.at(options.place("format")))?,
             ignore_errors: rules.ignore_errors,
+            columns: table.columns.clone(),
+            encoder,
         })
     }
 
@@ -90,6 +103,14 @@ impl Json {
 impl Format for Json {
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::new(self.clone())
+    }
+
+    fn lines<'a>(&'a self, columns: &'a [ArrayRef]) -> text::Writer<'a> {
+        self.encoder.lines(&self.columns, columns)
+    }
+
+    fn inner_line_break(&self) -> u8 {
+        b' '
     }
 }
 

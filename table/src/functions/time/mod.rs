@@ -7,6 +7,7 @@ pub(super) mod fields;
 mod format;
 mod layout;
 mod parse;
+pub(super) mod pattern;
 
 use tidelink_runtime::{Error, Result};
 

@@ -1,0 +1,137 @@
+//! Publishes staged parts, and marks partitions as complete.
+//!
+//! ```text
+//! commit = (copy the prefix)? link   sync the folders   unlink   write success files
+//! ```
+//!
+//! Any step can be repeated, after a crash or by two processes at once. A link never replaces a visible
+//! file, and a hidden file is removed only when its link is durable. So a part whose visible name exists
+//! is committed, and so is one whose hidden name is gone, even if a reader has since taken the file away.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use tidelink_runtime::{Committable, Committer, Cut, Result, RunId};
+
+use super::staged::{self, Staged};
+use super::{cannot_write, is_absent, sync};
+
+pub(super) struct FileCommitter {
+    pub(super) root: PathBuf,
+    pub(super) success_file: String,
+}
+
+impl Committer for FileCommitter {
+    fn commit(&mut self, staged: Vec<Committable>, cut: Cut) -> Result<Vec<Committable>> {
+        let (mut parts, mut complete, mut waiting) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        for committable in &staged {
+            match Staged::decode(committable)? {
+                Staged::Whole(part, length) => {
+                    step(&part, || publish_whole(&part, length))?;
+                    parts.push(part);
+                }
+                Staged::Prefix(part, length) => {
+                    step(&part, || publish_prefix(&part, length))?;
+                    parts.push(part);
+                }
+                Staged::Partition(folder, due) if due.is_reached(cut) => {
+                    complete.insert(folder);
+                }
+                Staged::Partition(folder, due) => _ = waiting.insert((folder, due)),
+            }
+        }
+        for folder in parts.iter().filter_map(|part| part.parent()).collect::<BTreeSet<_>>() {
+            step(folder, || sync(folder))?;
+        }
+        for hidden in parts.iter().map(|part| staged::hidden(part)) {
+            step(&hidden, || fs::remove_file(&hidden))?;
+        }
+        for folder in complete {
+            let marker = folder.join(&self.success_file);
+            step(&marker, || File::create(&marker)?.sync_all().and_then(|()| sync(&folder)))?;
+        }
+        Ok(waiting.into_iter().map(|(path, due)| Staged::Partition(path, due).encode()).collect())
+    }
+
+    fn discard_earlier(&mut self, run: RunId) -> Result<()> {
+        let mut folders = vec![self.root.clone()];
+        while let Some(folder) = folders.pop() {
+            let mut entries = Vec::new();
+            step(&folder, || fs::read_dir(&folder)?.try_for_each(|e| e.map(|e| entries.push(e))))?;
+            for entry in entries {
+                let (name, path) = (entry.file_name(), entry.path());
+                let is_earlier = |other: RunId| other.job == run.job && other.attempt < run.attempt;
+                if staged::run_of(&name).is_some_and(is_earlier) {
+                    step(&path, || fs::remove_file(&path))?;
+                } else if name.as_encoded_bytes().contains(&b'=')
+                    && entry.file_type().is_ok_and(|kind| kind.is_dir())
+                {
+                    folders.push(path);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs a step that has nothing to do if its file or folder is gone.
+fn step(path: &Path, run: impl FnOnce() -> io::Result<()>) -> Result<()> {
+    match run() {
+        Err(error) if !is_absent(&error) => Err(cannot_write(path, error)),
+        _ => Ok(()),
+    }
+}
+
+fn publish_whole(part: &Path, length: u64) -> io::Result<()> {
+    let hidden = staged::hidden(part);
+    check_length(fs::metadata(&hidden)?.len(), length)?;
+    link(&hidden, part)
+}
+
+/// The old writer may be stalled and not dead. If its file were cut short and published, it could wake
+/// up and append to a visible file, so a copy is published.
+fn publish_prefix(part: &Path, length: u64) -> io::Result<()> {
+    if part.try_exists()? {
+        return Ok(());
+    }
+    let mut prefix = File::open(staged::hidden(part))?.take(length);
+    let copy = staged::hidden_copy(part);
+    let mut file = File::create_new(&copy)?;
+    let outcome = io::copy(&mut prefix, &mut file).and_then(|copied| {
+        check_length(copied, length)?;
+        file.sync_all()?;
+        link(&copy, part)
+    });
+    // If this fails, `discard_earlier` removes the copy.
+    let _ = fs::remove_file(&copy);
+    outcome
+}
+
+fn check_length(found: u64, listed: u64) -> io::Result<()> {
+    if found == listed {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "its hidden file has {found} bytes, but the checkpoint lists {listed}"
+    )))
+}
+
+/// Makes `hidden` visible as `part`, unless that exists.
+fn link(hidden: &Path, part: &Path) -> io::Result<()> {
+    match fs::hard_link(hidden, part) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        // The file system has no links. A rival that slips in here publishes the same bytes.
+        Err(error)
+            if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) =>
+        {
+            if part.try_exists()? {
+                Ok(())
+            } else {
+                fs::rename(hidden, part)
+            }
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,83 @@
+//! The names of part files, and the committables that describe them.
+//!
+//! A committable is the format version and a kind in one byte each, a little-endian 64-bit number, and
+//! an absolute path, so that it is found again if the table's options have changed.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use tidelink_runtime::{Committable, Error, Instance, Result, RunId};
+
+use super::trigger::Due;
+
+const VERSION: u8 = 1;
+
+const HIDDEN_SUFFIX: &str = ".inprogress";
+
+/// What the committer is asked to do. Paths of parts are the visible ones.
+#[derive(Debug, Eq, PartialEq)]
+pub(super) enum Staged {
+    /// Publish a finished part of this length.
+    Whole(PathBuf, u64),
+    /// Publish this many bytes of a part that may still grow.
+    Prefix(PathBuf, u64),
+    /// Write a success file into this folder.
+    Partition(PathBuf, Due),
+}
+
+impl Staged {
+    pub(super) fn encode(&self) -> Committable {
+        let (kind, number, path) = match self {
+            Self::Whole(path, length) => (0, length.to_le_bytes(), path),
+            Self::Prefix(path, length) => (1, length.to_le_bytes(), path),
+            Self::Partition(path, Due::Watermark(due)) => (2, due.to_le_bytes(), path),
+            Self::Partition(path, Due::Time(due)) => (3, due.to_le_bytes(), path),
+        };
+        Committable([&[VERSION, kind][..], &number, path.as_os_str().as_bytes()].concat())
+    }
+
+    pub(super) fn decode(Committable(bytes): &Committable) -> Result<Self> {
+        let decoded = bytes.split_first_chunk().and_then(|(head, path)| {
+            let [VERSION, kind, number @ ..]: [u8; 10] = *head else { return None };
+            let path = Some(PathBuf::from(OsStr::from_bytes(path))).filter(|p| p.is_absolute())?;
+            Some(match kind {
+                0 => Self::Whole(path, u64::from_le_bytes(number)),
+                1 => Self::Prefix(path, u64::from_le_bytes(number)),
+                2 => Self::Partition(path, Due::Watermark(i64::from_le_bytes(number))),
+                3 => Self::Partition(path, Due::Time(i64::from_le_bytes(number))),
+                _ => return None,
+            })
+        });
+        decoded.ok_or_else(|| {
+            Error::failed(format_args!(
+                "the checkpoint lists output that is not a filesystem sink's of format version {VERSION}"
+            ))
+            .with_hint("did another connector or a newer Tidelink write it?")
+        })
+    }
+}
+
+/// What the names of one writer's parts begin with. Its random piece tells apart two sinks of a job
+/// that share a folder, and two runs from the same savepoint.
+pub(super) fn name_prefix(run: RunId, instance: Instance) -> String {
+    format!("part-{:016x}-{}-{:016x}-{}-", run.job, run.attempt, fastrand::u64(..), instance.index)
+}
+
+/// Where the part `visible` is written.
+pub(super) fn hidden(visible: &Path) -> PathBuf {
+    let name = visible.file_name().unwrap_or_default().display();
+    visible.with_file_name(format!(".{name}{HIDDEN_SUFFIX}"))
+}
+
+/// A new hidden name for a copy of the part `visible`.
+pub(super) fn hidden_copy(visible: &Path) -> PathBuf {
+    hidden(&visible.with_extension(format!("{:016x}", fastrand::u64(..))))
+}
+
+/// The run that a hidden file belongs to, if it is a part or a copy of one.
+pub(super) fn run_of(name: &OsStr) -> Option<RunId> {
+    let mut pieces = name.to_str()?.strip_prefix(".part-")?.strip_suffix(HIDDEN_SUFFIX)?.split('-');
+    let job = u64::from_str_radix(pieces.next()?, 16).ok()?;
+    Some(RunId { job, attempt: pieces.next()?.parse().ok()? })
+}
