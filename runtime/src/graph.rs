@@ -12,9 +12,11 @@ use crate::batch::{AnyBatch, unerase};
 use crate::exchange::Routing;
 use crate::operator::{AnyStep, Logic};
 use crate::sink::SinkOperator;
-use crate::{Batch, Exchange, Operator, Result, Setup, Sink, Step};
+use crate::{Batch, Committer, Exchange, Operator, Result, Setup, Sink, Step};
 
 pub(crate) type Factory<T> = Arc<dyn Fn(&mut Setup) -> Result<T> + Send + Sync>;
+
+type CommitterFactory = Arc<dyn Fn() -> Option<Box<dyn Committer>> + Send + Sync>;
 
 /// The operators of a job and the edges between them.
 #[derive(Clone, Default)]
@@ -33,10 +35,14 @@ pub struct Stream<B> {
     batch: PhantomData<fn() -> B>,
 }
 
+/// A stream, and how its records are dealt to the operator that takes it.
+pub type Input<B> = (Stream<B>, Exchange<B>);
+
 /// How an operator is to run.
 #[derive(Clone, Debug)]
 pub struct NodeOptions {
-    /// Names the operator in messages.
+    /// Names the operator in messages, and its state in checkpoints. So that a changed job can be
+    /// restored, it should say what the operator means, not where it is. Repeats are numbered.
     pub name: String,
     /// On how many workers it runs, if not on all.
     pub parallelism: Option<usize>,
@@ -53,7 +59,10 @@ impl NodeOptions {
 
 #[derive(Clone)]
 pub(crate) struct Node {
+    /// Unique in the job.
+    pub id: String,
     pub options: NodeOptions,
+    pub committer: Option<CommitterFactory>,
     pub factory: Factory<Box<dyn Logic>>,
     /// Whether this is a source that must not run far ahead of those that it is connected to.
     pub aligned: bool,
@@ -120,13 +129,10 @@ impl JobGraph {
     pub fn operator<O: Operator>(
         &mut self,
         options: NodeOptions,
-        inputs: Vec<(Stream<O::In>, Exchange<O::In>)>,
+        inputs: Vec<Input<O::In>>,
         factory: impl Fn(&mut Setup) -> Result<O> + Send + Sync + 'static,
     ) -> Stream<O::Out> {
-        for (input, (stream, exchange)) in inputs.into_iter().enumerate() {
-            let buffered = !matches!(exchange, Exchange::Forward);
-            self.connect_to_next(&stream, input, &exchange.into(), buffered);
-        }
+        self.connect_inputs(inputs);
         self.node(options, false, factory)
     }
 
@@ -138,9 +144,20 @@ impl JobGraph {
         exchange: Exchange<B>,
         sink: Arc<dyn Sink<B>>,
     ) {
-        self.operator(options, vec![(input, exchange)], move |setup| {
-            Ok(SinkOperator(sink.open(setup.instance(), crate::RunId::default())?))
+        self.connect_inputs(vec![(input, exchange)]);
+        let committed = Arc::clone(&sink);
+        let factory: Factory<Box<dyn Logic>> = Arc::new(move |setup| {
+            Ok(Box::new(SinkOperator(sink.open(setup.instance(), setup.worker.start.run)?)))
         });
+        self.add_node(options, false, factory).committer =
+            Some(Arc::new(move || committed.committer()));
+    }
+
+    fn connect_inputs<B: Batch>(&mut self, inputs: Vec<Input<B>>) {
+        for (input, (stream, exchange)) in inputs.into_iter().enumerate() {
+            let buffered = !matches!(exchange, Exchange::Forward);
+            self.connect_to_next(&stream, input, &exchange.into(), buffered);
+        }
     }
 
     /// Feeds `stream` to the node that is added next.
@@ -167,10 +184,22 @@ impl JobGraph {
         aligned: bool,
         factory: impl Fn(&mut Setup) -> Result<O> + Send + Sync + 'static,
     ) -> Stream<O::Out> {
-        let factory: Factory<Box<dyn Logic>> = Arc::new(move |setup| Ok(Box::new(factory(setup)?)));
-        self.taps.push(Tap { node: self.nodes.len(), step: None });
-        self.nodes.push(Node { options, factory, aligned });
+        self.add_node(options, aligned, Arc::new(move |setup| Ok(Box::new(factory(setup)?))));
         Stream { taps: vec![self.taps.len() - 1], batch: PhantomData }
+    }
+
+    fn add_node(
+        &mut self,
+        options: NodeOptions,
+        aligned: bool,
+        factory: Factory<Box<dyn Logic>>,
+    ) -> &mut Node {
+        let id = match self.nodes.iter().filter(|node| node.options.name == options.name).count() {
+            0 => options.name.clone(),
+            earlier => format!("{} #{}", options.name, earlier + 1),
+        };
+        self.taps.push(Tap { node: self.nodes.len(), step: None });
+        self.nodes.push_mut(Node { id, options, committer: None, factory, aligned })
     }
 
     /// The node from which `edge` starts.

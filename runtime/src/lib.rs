@@ -4,6 +4,7 @@
 //! A [`Job`] runs it on threads and processes, and a [`Simulation`] under a seeded schedule.
 
 mod batch;
+mod checkpoint;
 mod dataflow;
 mod error;
 mod exchange;
@@ -16,16 +17,18 @@ mod simulation;
 mod sink;
 pub mod source;
 pub mod state;
+mod storage;
 mod time;
 
 pub use batch::{Batch, Order, Records};
+pub use checkpoint::Series;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use exchange::Exchange;
-pub use graph::{JobGraph, NodeOptions, Stream};
+pub use graph::{Input, JobGraph, NodeOptions, Stream};
 pub use job::{Counters, Job, JobConfig, Metrics, Notify, Outcome};
 pub use net::Layout;
 pub use operator::{Context, Firing, Operator, Setup, Step};
 pub use options::Options;
-pub use simulation::Simulation;
+pub use simulation::{Sabotage, Simulation, Site};
 pub use sink::{Committable, Committer, Cut, Instance, Prepared, RunId, Sink, SinkWriter};
 pub use time::{Epoch, Millis, OrderKey};

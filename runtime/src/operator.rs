@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! job   = epoch+
-//! epoch = (process | on_time | on_wake)* end_epoch
+//! epoch = (process | on_time | on_wake)* end_epoch state?
 //! ```
 //!
 //! All batches of an epoch come before any of the next, each sender's in the order sent. Before
@@ -15,10 +15,15 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::batch::{AnyBatch, unerase};
 use crate::dataflow::{Ports, Waker, WorkerScope};
-use crate::state::{Columns, KeyedState, Timers};
-use crate::{Batch, Instance, Metrics, Millis, OrderKey, Result};
+use crate::state::{
+    KeyedState, ListState, Redistribution, Schema, StateRef, StateSetup, StoredColumns, Timers,
+};
+use crate::{Batch, Cut, Instance, Metrics, Millis, OrderKey, Prepared, Result};
 
 /// A stateless transformation. It is fused into the operator that feeds it.
 pub trait Step: 'static {
@@ -70,6 +75,12 @@ pub trait Operator: 'static {
     /// A barrier has arrived on all inputs.
     fn end_epoch(&mut self) -> Result<()> {
         Ok(())
+    }
+
+    /// Lends every state that the operator made with its [`Setup`], for a snapshot. Whatever it must
+    /// remember through a failure has to be in them now.
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        Vec::new()
     }
 
     /// The least key that the operator may still emit, whatever its input does. It never falls.
@@ -137,6 +148,7 @@ pub struct Setup {
     pub(crate) node: usize,
     pub(crate) worker: Rc<WorkerScope>,
     pub(crate) waker: Waker,
+    pub(crate) states: StateSetup,
 }
 
 impl Setup {
@@ -150,14 +162,29 @@ impl Setup {
         self.worker.control.metrics.clone()
     }
 
-    /// Keyed state, whose values lie in the columns that `columns` makes.
-    pub fn keyed_state<C: Columns>(&mut self, columns: impl Fn() -> C + 'static) -> KeyedState<C> {
-        KeyedState::new(Box::new(columns))
+    /// Keyed state, restored if the job is. Its values lie in the columns that `columns` makes.
+    /// The operator's input must be partitioned by the hash of the same keys.
+    pub fn keyed_state<C: StoredColumns>(
+        &mut self,
+        name: &str,
+        schema: Schema,
+        columns: impl Fn() -> C + 'static,
+    ) -> Result<KeyedState<C>> {
+        KeyedState::open(&mut self.states, name, schema, Box::new(columns))
     }
 
-    /// A queue of keyed timers.
-    pub fn timers(&mut self) -> Timers {
-        Timers::new()
+    /// Keyed timers, restored if the job is. `schema` describes their keys.
+    pub fn timers(&mut self, name: &str, schema: Schema) -> Result<Timers> {
+        Timers::open(&mut self.states, name, schema)
+    }
+
+    /// A list that belongs to this instance, restored if the job is.
+    pub fn list_state<T: Serialize + DeserializeOwned>(
+        &mut self,
+        name: &str,
+        redistribution: Redistribution,
+    ) -> Result<ListState<T>> {
+        ListState::open(&mut self.states, name, redistribution)
     }
 }
 
@@ -167,7 +194,13 @@ pub(crate) trait Logic {
     fn on_time(&mut self, ports: &mut Ports) -> Result<Firing>;
     fn on_wake(&mut self, ports: &mut Ports) -> Result<()>;
     fn end_epoch(&mut self) -> Result<()>;
+    fn state(&mut self) -> Vec<StateRef<'_>>;
     fn hold(&self) -> OrderKey;
+
+    /// Only a sink stages anything.
+    fn prepare(&mut self, _cut: Cut) -> Result<Prepared> {
+        Ok(Prepared::default())
+    }
 }
 
 impl<O: Operator> Logic for O {
@@ -185,6 +218,10 @@ impl<O: Operator> Logic for O {
 
     fn end_epoch(&mut self) -> Result<()> {
         Operator::end_epoch(self)
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        Operator::state(self)
     }
 
     fn hold(&self) -> OrderKey {

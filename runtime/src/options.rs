@@ -43,6 +43,12 @@ impl Options {
         self.values.get(key).and_then(|(_, place)| *place)
     }
 
+    /// The first of a key and its aliases that is set, or else the key. All become known.
+    pub fn first_set<'k>(&mut self, keys: &[&'k str]) -> &'k str {
+        self.known.extend(keys.iter().map(|key| (*key).to_owned()));
+        keys.iter().find(|key| self.values.contains_key(**key)).unwrap_or(&keys[0])
+    }
+
     /// Reads `key` with `parse`. If that gives `None`, the error says that the value must be `expected`.
     pub fn parsed<T>(
         &mut self,
@@ -99,6 +105,17 @@ impl Options {
     /// Reads a size such as `128MB` or `1 g`, in powers of 1024. A bare number means bytes.
     pub fn bytes(&mut self, key: &str) -> Result<Option<u64>> {
         self.parsed(key, "a size such as '512 kb', '128 mb' or '1 gb'", parse_bytes)
+    }
+
+    /// Reads a duration that is not 0.
+    pub fn positive_duration(&mut self, key: &str) -> Result<Option<Duration>> {
+        match self.duration(key)? {
+            Some(Duration::ZERO) => {
+                Err(Error::invalid(format_args!("option '{key}' must not be 0"))
+                    .at(self.place(key)))
+            }
+            duration => Ok(duration),
+        }
     }
 
     /// Refuses the first key that nothing has read. `owner` completes "unknown option 'k' for …".

@@ -13,7 +13,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Batch, Context, Millis, Operator, Records, Result};
+use crate::batch::{AnyBatch, unerase};
+use crate::dataflow::Ports;
+use crate::operator::Logic;
+use crate::state::StateRef;
+use crate::{Batch, Firing, Millis, OrderKey, Result};
 
 /// One of the parallel instances of an operator.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -102,15 +106,32 @@ pub trait Committer: Send {
 /// Runs a [`SinkWriter`] as an operator.
 pub(crate) struct SinkOperator<B>(pub Box<dyn SinkWriter<B>>);
 
-impl<B: Batch> Operator for SinkOperator<B> {
-    type In = B;
-    type Out = Records<()>;
+impl<B: Batch> Logic for SinkOperator<B> {
+    fn process(&mut self, _: usize, batch: AnyBatch, _: &mut Ports) -> Result<()> {
+        self.0.write(unerase(batch))
+    }
 
-    fn process(&mut self, _: usize, batch: B, _: &mut Context<'_, Self::Out>) -> Result<()> {
-        self.0.write(batch)
+    fn on_time(&mut self, _: &mut Ports) -> Result<Firing> {
+        Ok(Firing::Done)
+    }
+
+    fn on_wake(&mut self, _: &mut Ports) -> Result<()> {
+        Ok(())
     }
 
     fn end_epoch(&mut self) -> Result<()> {
         self.0.flush()
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        Vec::new()
+    }
+
+    fn hold(&self) -> OrderKey {
+        OrderKey::END
+    }
+
+    fn prepare(&mut self, cut: Cut) -> Result<Prepared> {
+        self.0.prepare(cut)
     }
 }

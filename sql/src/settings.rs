@@ -7,6 +7,8 @@ use tidelink_table::functions::Session;
 const TUNING: &[&str] = &[
     "cluster.evenly-spread-out-slots",
     "env.java.",
+    "execution.checkpointing.aligned-checkpoint-timeout",
+    "execution.checkpointing.unaligned",
     "jobmanager.memory.",
     "pipeline.auto-watermark-interval",
     "pipeline.object-reuse",
@@ -14,6 +16,8 @@ const TUNING: &[&str] = &[
     "sql-client.display.",
     "sql-client.execution.result-mode",
     "sql-client.verbose",
+    "state.backend.local-recovery",
+    "state.backend.rocksdb.",
     "table.exec.mini-batch.",
     "table.exec.operator-fusion-codegen.enabled",
     "table.exec.window-agg.buffer-size-limit",
@@ -24,11 +28,15 @@ const TUNING: &[&str] = &[
     "taskmanager.numberOfTaskSlots",
 ];
 
-/// Under a tuning prefix, but it decides whether a query is accepted and what it gives.
-const NOT_TUNING: &str = "table.optimizer.non-deterministic-update.strategy";
+/// These lie under a tuning prefix, but mean more.
+const NOT_TUNING: &[&str] = &[
+    "state.backend.rocksdb.localdir",
+    "table.optimizer.non-deterministic-update.strategy",
+    "taskmanager.memory.process.size",
+];
 
 pub(crate) fn only_tunes_flink(key: &str) -> bool {
-    key != NOT_TUNING && TUNING.iter().any(|prefix| key.starts_with(prefix))
+    !NOT_TUNING.contains(&key) && TUNING.iter().any(|prefix| key.starts_with(prefix))
 }
 
 /// The settings in force for one statement.
@@ -50,8 +58,6 @@ impl Settings {
         JobConfig::read(options, 1)?;
         for (key, only) in [
             ("execution.runtime-mode", "streaming"),
-            ("state.backend.type", "hashmap"),
-            ("state.backend", "hashmap"),
             ("table.dynamic-table-options.enabled", "true"),
             ("table.exec.legacy-cast-behaviour", "disabled"),
             ("table.exec.sink.require-on-conflict", "true"),

@@ -20,6 +20,7 @@ pub enum Command {
 
 const EXAMPLES: &str = "Examples:
   tidelink sql -f job.sql -w 4
+  tidelink sql -f job.sql --resume -D execution.checkpointing.interval=10s -D execution.checkpointing.dir=state
   tidelink sql -e \"SELECT UPPER('flink')\"
   tidelink sql -f job.sql -n 2 -p 0 & tidelink sql -f job.sql -n 2 -p 1";
 
@@ -31,6 +32,14 @@ pub struct SqlArgs {
     /// Sets one of Flink's configuration keys, as SET does.
     #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = key_value)]
     pub settings: Vec<(String, String)>,
+
+    /// Continues from the newest checkpoint or stop-savepoint in execution.checkpointing.dir.
+    #[arg(long)]
+    pub resume: bool,
+
+    /// Makes Ctrl-C and SIGTERM fire all windows first, which finishes the job for good.
+    #[arg(long)]
+    pub drain: bool,
 
     #[command(flatten)]
     pub workers: WorkerArgs,

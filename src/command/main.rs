@@ -4,6 +4,7 @@ mod args;
 mod diagnostic;
 mod progress;
 mod results;
+mod signals;
 mod sql;
 mod summary;
 

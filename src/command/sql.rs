@@ -2,17 +2,16 @@
 
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-use tidelink_runtime::{Error, ErrorKind, Job, Layout, Outcome, Result};
+use tidelink_runtime::{ErrorKind, Job, Layout, Outcome, Result, Series};
 use tidelink_sql::{PlannedJob, Planner};
 
 use crate::args::SqlArgs;
 use crate::diagnostic::{printable, render, say};
 use crate::progress::Progress;
 use crate::results;
+use crate::signals::Signals;
 use crate::summary::summary;
 
 /// How often signals and progress are looked at.
@@ -57,36 +56,34 @@ fn run_script(args: &SqlArgs, text: &str) -> Result<ExitCode> {
     if script.jobs.is_empty() {
         say("note: the script has no INSERT and no query, so nothing was run");
     }
-    let signal = Arc::new(AtomicUsize::new(0));
-    for number in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_usize(number, Arc::clone(&signal), number as usize)
-            .map_err(Error::internal)?;
-    }
-    for (job, layout) in script.jobs.into_iter().zip(layouts) {
-        let outcome = run_job(job, layout, &signal)?;
-        // Shells report a process that a signal ended as 128 plus its number.
-        match (signal.load(Ordering::Relaxed), outcome) {
-            (0, Outcome::Finished) => {}
-            (0, Outcome::Cancelled) => return Ok(ExitCode::from(128 + SIGINT as u8)),
-            (number, _) => return Ok(ExitCode::from(128 + number as u8)),
+    let (mut signals, series, jobs) =
+        (Signals::catch(args.drain)?, Series::new(args.resume), script.jobs.len());
+    for (position, (mut job, layout)) in script.jobs.into_iter().zip(layouts).enumerate() {
+        job.config = job.config.in_series(&series, position);
+        match run_job(job, layout, &mut signals)? {
+            Outcome::Stopped(_) => break,
+            Outcome::Cancelled => return Ok(signals.exit_code().into()),
+            _ if signals.is_ending() && position + 1 < jobs => {
+                return Ok(signals.exit_code().into());
+            }
+            _ => {}
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn run_job(planned: PlannedJob, layout: Layout, signal: &AtomicUsize) -> Result<Outcome> {
+fn run_job(planned: PlannedJob, layout: Layout, signals: &mut Signals) -> Result<Outcome> {
     let (started, mut progress) = (Instant::now(), Progress::start());
-    let mut job = Job::start(planned.graph, planned.config, layout, Arc::new(|line| say(line)))?;
+    let mut job =
+        Job::start(planned.graph, planned.config, layout, Arc::new(|line| say(printable(line))))?;
     let outcome = loop {
         if let Some(outcome) = job.wait_for(TICK) {
             break outcome?;
         }
-        if signal.load(Ordering::Relaxed) != 0 {
-            job.cancel();
-        }
+        signals.relay(&job);
         progress.update(&job.counters());
     };
     let name = printable(&planned.name);
-    say(summary(&name, outcome, started.elapsed(), &job.counters(), &planned.watermark_delays));
+    say(summary(&name, &outcome, started.elapsed(), &job.counters(), &planned.watermark_delays));
     Ok(outcome)
 }

@@ -32,12 +32,19 @@ fn span(mut millis: Millis) -> String {
 /// `delays` are those of the job's watermarks.
 pub fn summary(
     name: &str,
-    outcome: Outcome,
+    outcome: &Outcome,
     elapsed: Duration,
     counters: &Counters,
     delays: &[Option<Millis>],
 ) -> String {
-    let verb = if outcome == Outcome::Finished { "finished in" } else { "cancelled after" };
+    let verb = match outcome {
+        Outcome::AlreadyFinished => {
+            return format!("{name}: finished in an earlier run, so there is nothing to do");
+        }
+        Outcome::Finished => "finished in",
+        Outcome::Stopped(_) => "stopped after",
+        _ => "cancelled after",
+    };
     let mut text =
         format!("{name}: {verb} {:.2} s, {} read", elapsed.as_secs_f64(), rows(counters.rows_read));
     if !delays.is_empty() {
@@ -60,6 +67,18 @@ pub fn summary(
                 format!("\nA watermark delay longer by {} would have kept them.", span(missing))
             }
         };
+    }
+    if counters.checkpoints > 0 {
+        text += &format!(
+            "\ncheckpoints: {}, the longest {} ms; the last wrote {} of its {} bytes",
+            grouped(counters.checkpoints),
+            counters.longest_checkpoint.as_millis(),
+            grouped(counters.checkpoint_bytes_written),
+            grouped(counters.checkpoint_bytes),
+        );
+    }
+    if let Outcome::Stopped(savepoint) = outcome {
+        text += &format!("\nsavepoint: {savepoint}");
     }
     text
 }

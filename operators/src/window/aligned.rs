@@ -3,6 +3,8 @@
 //! In all three the ends are evenly spaced, and a record belongs to a run of consecutive windows.
 //! Records with the same run share a [`Pane`], which is aggregated once however many windows overlap.
 
+use std::fmt::{self, Display};
+
 use tidelink_runtime::Millis;
 
 /// Timestamps are clamped to this, far beyond year 9999, so that no window bound can overflow.
@@ -70,6 +72,14 @@ impl AlignedWindows {
     #[inline]
     fn floor(&self, time: Millis, period: Millis) -> Millis {
         time - (time - self.offset).rem_euclid(period)
+    }
+}
+
+/// This is part of the ids under which state is stored.
+impl Display for AlignedWindows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = if self.cumulating { "growing" } else { "moving" };
+        write!(f, "windows of {} {verb} by {} from {}", self.size, self.step, self.offset)
     }
 }
 

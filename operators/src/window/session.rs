@@ -1,10 +1,9 @@
 //! Session windows: each record opens a window of one gap, and windows that touch merge.
 
-use serde::{Deserialize, Serialize};
 use tidelink_runtime::Millis;
 
 /// A session and what it holds.
-#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Session<T> {
     /// The time of its earliest record.
     pub start: Millis,
@@ -18,12 +17,19 @@ pub struct Session<T> {
 ///
 /// A session that has closed stays until it is taken, but merges no more. So an operator can judge
 /// each record by the watermark under which it was read, and fire later.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Sessions<T>(Vec<Session<T>>);
 
 impl<T> Default for Sessions<T> {
     fn default() -> Self {
         Self(Vec::new())
+    }
+}
+
+impl<T> FromIterator<Session<T>> for Sessions<T> {
+    /// Takes sessions in the order that [`Sessions::as_slice`] gave.
+    fn from_iter<I: IntoIterator<Item = Session<T>>>(sessions: I) -> Self {
+        Self(sessions.into_iter().collect())
     }
 }
 

@@ -30,6 +30,11 @@ impl Alarms {
         waker
     }
 
+    /// Activates every operator, without ringing.
+    pub fn activate_all(&self) {
+        self.0.borrow().iter().for_each(|waker| waker.0.activator.activate());
+    }
+
     /// Rings the alarms that are due, and returns the time of the next one.
     pub fn ring(&self, now: Duration) -> Option<Duration> {
         let alarms = self.0.borrow();

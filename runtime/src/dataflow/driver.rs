@@ -3,6 +3,11 @@
 //! The driver holds one capability per output. It follows the meet of the input frontier, but never
 //! passes a firing that is unfinished or the operator's own hold. A source is an operator like any
 //! other: its only input is the epoch clock, and its hold is its watermark.
+//!
+//! When the frontier has left an epoch, the driver fires what is due and then takes the snapshot.
+//! Its outputs' watermark then stands still until that barrier has reached every sink. Otherwise a
+//! slow instance downstream could see a watermark of the next epoch before its own snapshot, and a
+//! restore that mixed its keys with a faster instance's would fire a window twice or not at all.
 
 use std::rc::Rc;
 
@@ -12,10 +17,11 @@ use timely::scheduling::Activator;
 use super::gate::Gate;
 use super::input::Inputs;
 use super::output::Outputs;
-use super::{Waker, WorkerScope};
+use super::{Waker, WorkerScope, snapshot};
+use crate::checkpoint::{Barrier, Destination};
 use crate::operator::Logic;
 use crate::time::Time;
-use crate::{Epoch, Firing, OrderKey, Result};
+use crate::{Cut, Epoch, Firing, OrderKey, Result};
 
 /// All that an operator's logic can reach.
 pub(crate) struct Ports {
@@ -32,7 +38,7 @@ pub(crate) struct Ports {
 pub(super) struct Driver {
     logic: Box<dyn Logic>,
     ports: Ports,
-    gate: Option<Gate>,
+    gate: Gate,
     /// The capability of an output without data, for observers of this operator's progress.
     observed: Option<Capability<Time>>,
     activator: Activator,
@@ -41,32 +47,40 @@ pub(super) struct Driver {
     epoch: Epoch,
     /// The bound for which `on_time` has finished. It trails `ports.bound` while a firing is paused.
     fired: OrderKey,
+    /// The outputs' bound at the snapshot of this epoch, while its barrier is on its way.
+    frozen: Option<(Epoch, OrderKey)>,
+    /// Whether the last barrier has passed.
+    halted: bool,
 }
 
 impl Driver {
     pub fn new(
         logic: Box<dyn Logic>,
         ports: Ports,
-        ordered: bool,
+        gate: Gate,
         observed: Option<Capability<Time>>,
         activator: Activator,
     ) -> Self {
         ports.waker.wake();
         Self {
             logic,
-            gate: ordered.then(Gate::default),
+            gate,
             observed,
             buffer_alarm: ports.worker.alarms.add(activator.clone()),
             activator,
             epoch: 0,
-            fired: OrderKey::START,
+            fired: ports.bound,
+            frozen: None,
+            halted: false,
             ports,
         }
     }
 
-    /// Does what can be done at `frontier`, the meet of the input frontiers. Returns whether the
-    /// operator has ended, which it does once the frontier is empty.
-    pub fn activate(&mut self, frontier: Option<Time>) -> Result<bool> {
+    /// Does what can be done at `frontier`, the meet of the input frontiers.
+    pub fn activate(&mut self, frontier: Time) -> Result<()> {
+        if self.halted {
+            return Ok(());
+        }
         if self.ports.outputs.receive_feedback() {
             self.ports.waker.wake();
         }
@@ -74,52 +88,49 @@ impl Driver {
         if self.ports.inputs.is_stalled() {
             self.activator.activate();
         }
-        let target = frontier.unwrap_or(Time { epoch: self.epoch + 1, bound: OrderKey::END });
-        let caught_up = self.fire()? && self.catch_up(target.bound)?;
-        if caught_up && self.epoch < target.epoch {
-            // A frontier can skip epochs, and each of them must end.
-            while self.epoch < target.epoch {
-                self.logic.end_epoch()?;
-                self.epoch += 1;
-            }
-            self.advance_outputs()?;
-            if frontier.is_none() {
-                return Ok(true);
-            }
+        let caught_up = self.fire()? && self.catch_up(frontier.bound)?;
+        let barrier = self.ports.worker.orders.barrier.borrow().clone();
+        if let Some(barrier) = barrier.filter(|barrier| {
+            caught_up && barrier.epoch == self.epoch && self.epoch < frontier.epoch
+        }) {
+            self.end_epoch(&barrier)?;
             // Batches of the new epoch may be waiting.
             self.activator.activate();
-        }
-        if !self.ports.outputs.is_full() && self.ports.waker.take_rung() {
+        } else if !self.is_drained()
+            && !self.ports.outputs.is_full()
+            && self.ports.waker.take_rung()
+        {
             self.logic.on_wake(&mut self.ports)?;
         }
-        self.advance_outputs()?;
-        Ok(false)
+        self.advance_outputs()
+    }
+
+    fn is_drained(&self) -> bool {
+        self.ports.inputs.is_source() && self.ports.worker.orders.draining.get()
     }
 
     /// Feeds the logic while its outputs have room, and then tells it of `bound`.
     /// Returns whether nothing below `bound` is left to do.
     fn catch_up(&mut self, bound: OrderKey) -> Result<bool> {
-        while !self.ports.outputs.is_full()
-            && let Some(delivery) = self.ports.inputs.next(self.epoch)?
-        {
-            match &mut self.gate {
-                Some(gate) => gate.put_aside(delivery)?,
-                None => self.logic.process(delivery.input, delivery.batch, &mut self.ports)?,
+        let epoch =
+            if self.ports.worker.config.checkpoints.aligned { self.epoch } else { Epoch::MAX };
+        let mut has_released = false;
+        while !self.ports.outputs.is_full() {
+            if let Some((input, batch)) = self.gate.next() {
+                self.logic.process(input, batch, &mut self.ports)?;
+            } else if let Some(delivery) = self.ports.inputs.next(epoch)? {
+                self.gate.admit(delivery)?;
+            } else if std::mem::replace(&mut has_released, true) {
+                break;
+            } else {
+                self.gate.release(bound)?;
             }
         }
-        if let Some(gate) = &mut self.gate {
-            gate.release(bound)?;
-            while !self.ports.outputs.is_full()
-                && let Some((input, batch)) = gate.next()
-            {
-                self.logic.process(input, batch, &mut self.ports)?;
-            }
-            if gate.has_released() {
-                return Ok(false);
-            }
+        if self.gate.has_due(bound) {
+            return Ok(false);
         }
         // Batches that found no room still hold the frontier, so `bound` is not past them.
-        self.ports.bound = bound;
+        self.ports.bound = self.ports.bound.max(bound);
         self.fire()
     }
 
@@ -134,8 +145,45 @@ impl Driver {
         Ok(true)
     }
 
+    fn end_epoch(&mut self, barrier: &Barrier) -> Result<()> {
+        self.logic.end_epoch()?;
+        if let Some(destination) = &barrier.snapshot {
+            self.frozen = Some((self.epoch, self.output_bound()));
+            let cut = Cut {
+                watermark: self.fired.watermark,
+                time: barrier.time,
+                is_last: barrier.is_last,
+            };
+            let prepared = self.logic.prepare(cut)?;
+            let mut states = Vec::new();
+            if *destination != Destination::Nowhere {
+                states = self.logic.state();
+                states.extend(self.gate.state()?);
+            }
+            snapshot::take(
+                &self.ports.worker,
+                self.ports.node,
+                (barrier, destination),
+                states,
+                (prepared, cut),
+            )?;
+        }
+        self.epoch += 1;
+        // After the end of input nothing can come anyway, and a last checkpoint that fails is repeated.
+        self.halted = barrier.is_last && !barrier.finished;
+        Ok(())
+    }
+
+    fn output_bound(&self) -> OrderKey {
+        match self.frozen {
+            Some((epoch, bound)) if self.ports.worker.orders.passed.get() < Some(epoch) => bound,
+            _ if self.is_drained() => OrderKey::END,
+            _ => self.fired.min(self.logic.hold()),
+        }
+    }
+
     fn advance_outputs(&mut self) -> Result<()> {
-        let time = Time { epoch: self.epoch, bound: self.fired.min(self.logic.hold()) };
+        let time = Time { epoch: self.epoch, bound: self.output_bound() };
         if let Some(due) = self.ports.outputs.advance(time)? {
             self.buffer_alarm.wake_at(due);
         }

@@ -1,13 +1,17 @@
-//! The epoch clock, whose frontier is the barrier that all sources follow.
+//! The epoch clock, whose frontier is the barrier that all sources follow, and the wires between the
+//! checkpoint coordinator and the workers.
 //!
-//! It runs on the first worker. It opens an epoch only after the one before has ended at every sink,
-//! and it closes the dataflow, by dropping its capability, once the end of input has reached them all.
-//! Until then a source that has finished keeps taking barriers.
+//! The coordinator runs on the first worker, and holds the clock's only capability. Dropping that
+//! closes the dataflow.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::{Arc, PoisonError};
 
+use timely::Bincode;
+use timely::communication::{Pull, Push};
 use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::operators::Capability;
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 use timely::dataflow::{Scope, Stream};
 use timely::progress::Timestamp;
@@ -15,11 +19,25 @@ use timely::progress::frontier::MutableAntichain;
 use timely::progress::operate::FrontierInterest;
 
 use super::{Waker, WorkerScope};
-use crate::OrderKey;
+use crate::checkpoint::{Action, Barrier, Coordinator, Signal};
 use crate::time::Time;
+use crate::{Epoch, OrderKey};
+
+/// The coordinator's I/O has a lane of its own. Each worker's is its number.
+const COORDINATOR_LANE: usize = usize::MAX;
 
 /// A stream that never has data, and tells only of progress.
 pub(super) type ProgressStream<'scope> = Stream<'scope, Time, Vec<()>>;
+
+/// What one worker has heard from the coordinator.
+#[derive(Default)]
+pub(crate) struct Orders {
+    /// The latest. The one before has reached every sink.
+    pub barrier: RefCell<Option<Barrier>>,
+    pub passed: Cell<Option<Epoch>>,
+    pub complete: Cell<Option<Epoch>>,
+    pub draining: Cell<bool>,
+}
 
 /// The meet of several frontiers, or `None` if all are empty.
 pub(super) fn meet(frontiers: &[MutableAntichain<Time>]) -> Option<Time> {
@@ -55,33 +73,48 @@ pub(super) struct EpochClock {
 }
 
 impl EpochClock {
-    /// Makes the clock, and the stream that carries its barriers.
+    /// Makes the clock of a job with so many operator `instances`, and the stream of its barriers.
     pub fn new<'scope>(
         scope: Scope<'scope, Time>,
         worker: &Rc<WorkerScope>,
+        instances: usize,
     ) -> (Self, ProgressStream<'scope>) {
         let mut builder = OperatorBuilder::new("EpochClock".to_owned(), scope);
         let (_, barriers) = builder.new_output();
-        let waker = worker.alarms.add(scope.activator_for(builder.operator_info().address));
+        let (address, timely) = (builder.operator_info().address, scope.worker());
+        let (senders, receiver) = timely.allocate(timely.new_identifier(), Rc::clone(&address));
+        let carries_post =
+            worker.control.offer_to_carry(timely.sync_activator_for(address.to_vec()));
+        let waker = worker.alarms.add(scope.activator_for(address));
         let clock = Self { at_sinks: Rc::new(Time::minimum().into()), waker: waker.clone() };
-        let (worker, at_sinks) = (Rc::clone(worker), Rc::clone(&clock.at_sinks));
-        builder.build(|mut capabilities| {
-            let mut capability = capabilities.pop().filter(|_| worker.index == 0);
-            let mut next_tick = worker.clock.now() + worker.config.epoch_interval;
-            move |_| {
-                let at_sinks = at_sinks.get();
-                capability.take_if(|_| at_sinks.bound == OrderKey::END);
-                let Some(capability) = &mut capability else { return };
-                let (mut epoch, now) = (capability.epoch, worker.clock.now());
-                if now >= next_tick && at_sinks.epoch == epoch {
-                    epoch += 1;
-                    next_tick = now + worker.config.epoch_interval;
-                }
-                if now < next_tick {
-                    waker.wake_at(next_tick);
-                }
-                capability.downgrade(&Time { epoch, bound: OrderKey::END });
-            }
+        let at_sinks = Rc::clone(&clock.at_sinks);
+        builder.build_reschedule(|mut capabilities| {
+            let config = &worker.config;
+            let coordinator = capabilities.pop().filter(|_| worker.index == 0).map(|capability| {
+                let (checkpoints, now) = (config.checkpoints.clone(), worker.clock.now());
+                (
+                    Coordinator::new(
+                        checkpoints,
+                        config.epoch_interval,
+                        worker.start.run,
+                        instances,
+                        now,
+                    ),
+                    capability,
+                )
+            });
+            let worker = Rc::clone(worker);
+            let mut wires = Wires {
+                worker,
+                senders,
+                receiver,
+                carries_post,
+                coordinator,
+                at_sinks,
+                waker,
+                is_open: true,
+            };
+            move |_| wires.activate()
         });
         (clock, barriers)
     }
@@ -90,6 +123,93 @@ impl EpochClock {
     pub fn sinks_reached(&self, time: Time) {
         if self.at_sinks.replace(time).epoch != time.epoch || time.bound == OrderKey::END {
             self.waker.wake();
+        }
+    }
+}
+
+/// The clock's operator on one worker.
+struct Wires {
+    worker: Rc<WorkerScope>,
+    senders: Vec<Box<dyn Push<Bincode<Signal>>>>,
+    receiver: Box<dyn Pull<Bincode<Signal>>>,
+    /// Whether this worker speaks for its process.
+    carries_post: bool,
+    coordinator: Option<(Coordinator, Capability<Time>)>,
+    at_sinks: Rc<Cell<Time>>,
+    waker: Waker,
+    is_open: bool,
+}
+
+impl Wires {
+    /// Returns whether more signals may come.
+    fn activate(&mut self) -> bool {
+        if self.carries_post {
+            self.worker.control.take_post().into_iter().for_each(|signal| self.send(0, signal));
+        }
+        while let Some(Bincode { payload: signal }) = self.receiver.recv() {
+            self.hear(signal);
+        }
+        self.coordinate();
+        self.is_open
+    }
+
+    fn send(&mut self, worker: usize, signal: Signal) {
+        self.senders[worker].send(signal.into());
+        self.senders[worker].done();
+    }
+
+    fn hear(&mut self, signal: Signal) {
+        let orders = &self.worker.orders;
+        match signal {
+            Signal::Barrier(barrier) => *orders.barrier.borrow_mut() = Some(barrier),
+            Signal::Passed(epoch) => orders.passed.set(Some(epoch)),
+            Signal::Drain => orders.draining.set(true),
+            Signal::Complete(epoch) => return orders.complete.set(Some(epoch)),
+            Signal::Close => return self.is_open = false,
+            Signal::Notice(line) if self.carries_post => return (self.worker.notify)(&line),
+            signal => {
+                if let Some((coordinator, _)) = &mut self.coordinator {
+                    coordinator.hear(signal, self.worker.clock.now());
+                }
+                return;
+            }
+        }
+        self.worker.alarms.activate_all();
+    }
+
+    fn coordinate(&mut self) {
+        let Some((coordinator, capability)) = &mut self.coordinator else { return };
+        coordinator.sinks_reached(self.at_sinks.get());
+        let (actions, again) = coordinator.decide(self.worker.clock.now());
+        capability.downgrade(&Time { epoch: coordinator.epoch(), bound: OrderKey::END });
+        again.into_iter().for_each(|time| self.waker.wake_at(time));
+        let control = Arc::clone(&self.worker.control);
+        for action in actions {
+            match action {
+                Action::Broadcast(signal) => {
+                    self.coordinator.take_if(|_| matches!(signal, Signal::Close));
+                    (0..self.senders.len()).for_each(|worker| self.send(worker, signal.clone()));
+                }
+                Action::Count(duration, size) => control.metrics.checkpointed(duration, size),
+                Action::Stop(cause) => control.stop(cause),
+                Action::Settle(settlement) => {
+                    let ledger = self
+                        .worker
+                        .ledger
+                        .clone()
+                        .expect("the first worker is in the first process");
+                    let (epoch, control) = (settlement.barrier.epoch, Arc::clone(&control));
+                    let settle = move || match ledger
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .settle(settlement)
+                    {
+                        Ok(stored) => control.post(Signal::Settled(epoch, stored)),
+                        Err(error) => control.fail(error),
+                    };
+                    self.worker.background.spawn(COORDINATOR_LANE, Box::new(settle));
+                }
+            }
         }
     }
 }

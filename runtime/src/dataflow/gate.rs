@@ -6,16 +6,37 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
 use super::input::Delivery;
 use crate::batch::{self, AnyBatch};
-use crate::{Error, OrderKey, Result};
+use crate::exchange::Routing;
+use crate::graph::Edge;
+use crate::state::{ListState, Redistribution, StateRef};
+use crate::{Error, OrderKey, Result, Setup};
+
+const STATE: &str = "waiting records";
 
 #[derive(Default)]
 pub(super) struct Gate {
+    /// An open gate lets everything pass as it comes.
+    is_open: bool,
     /// Sorted batches, by first key, edge and number of arrival.
     waiting: BTreeMap<(OrderKey, usize, u64), Delivery>,
     arrivals: u64,
     released: VecDeque<(usize, AnyBatch)>,
+    /// With this instance's number.
+    saved: Option<(ListState<Saved>, usize)>,
+}
+
+/// A waiting batch in a snapshot.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    instance: usize,
+    edge: usize,
+    input: usize,
+    batch: ByteBuf,
 }
 
 fn keys(batch: &AnyBatch) -> &[OrderKey] {
@@ -23,7 +44,67 @@ fn keys(batch: &AnyBatch) -> &[OrderKey] {
 }
 
 impl Gate {
-    pub fn put_aside(&mut self, mut delivery: Delivery) -> Result<()> {
+    /// The gate of an operator with these input `edges`. Records that waited at the restored snapshot
+    /// are routed anew, since their keys may have another owner now.
+    pub fn restore(ordered: bool, edges: &[&Edge], setup: &mut Setup) -> Result<Self> {
+        let mut gate = Self::default();
+        if ordered || setup.states.has_restored(STATE) {
+            let mut saved: ListState<Saved> = setup.list_state(STATE, Redistribution::Union)?;
+            let (me, groups) = (setup.instance(), setup.worker.start.key_groups);
+            for Saved { instance, edge, input, batch } in saved.drain(..) {
+                let route = edges.iter().find(|edge| edge.input == input);
+                let route = route.ok_or_else(|| {
+                    Error::invalid("restored records wait for an input that the job does not have")
+                })?;
+                let batch = (route.decode)(&batch)?;
+                let receivers = match &route.routing {
+                    Routing::PerRecord(partitioner) => partitioner(&*batch, groups, me.count)?,
+                    Routing::Broadcast if instance > 0 => continue,
+                    Routing::Broadcast => vec![me.index as u32; batch.rows()],
+                    _ => vec![(instance % me.count) as u32; batch.rows()],
+                };
+                let mine: Vec<u32> = (0..)
+                    .zip(receivers)
+                    .filter(|&(_, to)| to as usize == me.index)
+                    .map(|(row, _)| row)
+                    .collect();
+                if !mine.is_empty() {
+                    gate.admit(Delivery { edge, input, batch: batch.picked(&mine)? })?;
+                }
+            }
+            gate.saved = Some((saved, me.index));
+        }
+        if !ordered {
+            gate.release(OrderKey::END)?;
+            gate.is_open = true;
+        }
+        Ok(gate)
+    }
+
+    /// The waiting records, for a snapshot. None is released at a barrier.
+    pub fn state(&mut self) -> Result<Option<StateRef<'_>>> {
+        let Some((saved, instance)) = &mut self.saved else { return Ok(None) };
+        saved.clear();
+        let mut waiting: Vec<_> = self.waiting.iter().collect();
+        waiting.sort_by_key(|((_, _, arrival), _)| *arrival);
+        for (_, Delivery { edge, input, batch }) in waiting {
+            let mut bytes = Vec::new();
+            batch.write(&mut bytes)?;
+            saved.push(Saved {
+                instance: *instance,
+                edge: *edge,
+                input: *input,
+                batch: bytes.into(),
+            });
+        }
+        Ok(Some(saved.as_state()))
+    }
+
+    pub fn admit(&mut self, mut delivery: Delivery) -> Result<()> {
+        if self.is_open {
+            self.released.push_back((delivery.input, delivery.batch));
+            return Ok(());
+        }
         let unsorted = keys(&delivery.batch);
         if unsorted.is_empty() {
             return Err(Error::internal("an ordered operator got records without order keys"));
@@ -68,8 +149,10 @@ impl Gate {
         self.released.pop_front()
     }
 
-    pub fn has_released(&self) -> bool {
+    /// Whether a record below `bound` is still here.
+    pub fn has_due(&self, bound: OrderKey) -> bool {
         !self.released.is_empty()
+            || self.waiting.keys().next().is_some_and(|(first, ..)| *first < bound)
     }
 
     fn merge(&mut self, mut pieces: Vec<(u64, Delivery)>) -> Result<()> {
@@ -103,7 +186,7 @@ mod tests {
     fn put(gate: &mut Gate, input: usize, items: &[i64]) {
         let order = items.iter().map(|&item| OrderKey::watermark(item)).collect();
         let batch = Box::new(Records { items: items.to_vec(), order });
-        gate.put_aside(Delivery { edge: input, input, batch }).unwrap();
+        gate.admit(Delivery { edge: input, input, batch }).unwrap();
     }
 
     fn release(gate: &mut Gate, bound: i64) -> Vec<(usize, Vec<i64>)> {

@@ -52,6 +52,10 @@ impl Inputs {
         Self { edges, worker, arrivals: VecDeque::new() }
     }
 
+    pub(super) fn is_source(&self) -> bool {
+        self.edges.is_empty()
+    }
+
     pub(super) fn receive(&mut self) {
         for (edge, InEdge { receive, .. }) in self.edges.iter_mut().enumerate() {
             receive(&mut |capability, packet| {

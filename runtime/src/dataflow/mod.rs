@@ -8,29 +8,51 @@ mod input;
 mod output;
 mod packet;
 mod render;
+mod snapshot;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::Deref;
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub(crate) use alarm::Waker;
 pub(crate) use driver::Ports;
 pub(crate) use render::render;
 
-use crate::JobConfig;
-use crate::job::{Clock, Control, Transport};
+use crate::job::Environment;
 use crate::source::Alignment;
+use crate::state::Budget;
 
-/// What the operators on one worker share.
+/// What the operators on one worker share, besides their process's [`Environment`].
 pub(crate) struct WorkerScope {
     pub index: usize,
     pub workers: usize,
-    pub config: JobConfig,
-    pub control: Arc<Control>,
-    pub clock: Arc<dyn Clock>,
-    pub transport: Arc<dyn Transport>,
+    environment: Environment,
     pub alarms: alarm::Alarms,
+    pub orders: epochs::Orders,
+    pub budget: Rc<Budget>,
     /// For each aligned source node, how far its group has come.
     pub alignments: RefCell<HashMap<usize, Rc<Alignment>>>,
+}
+
+impl WorkerScope {
+    pub fn new(index: usize, workers: usize, environment: Environment) -> Self {
+        Self {
+            index,
+            workers,
+            budget: Rc::new(Budget::new(environment.backend.table_bytes)),
+            environment,
+            alarms: Default::default(),
+            orders: Default::default(),
+            alignments: Default::default(),
+        }
+    }
+}
+
+impl Deref for WorkerScope {
+    type Target = Environment;
+
+    fn deref(&self) -> &Environment {
+        &self.environment
+    }
 }

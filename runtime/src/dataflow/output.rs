@@ -22,6 +22,9 @@ use crate::{OrderKey, Result};
 /// A few filtered rows can keep a whole chunk of a file alive, so buffers are bounded in bytes too.
 const MOST_BUFFERED_BYTES: usize = 4 << 20;
 
+/// Sources keep batches short for the sake of barriers, and joining many would undo that.
+const MOST_PACED_BATCHES: usize = 4;
+
 /// Something that takes the batches of a tap.
 pub(super) enum Consumer {
     Step(AnyStep, Vec<Consumer>),
@@ -90,7 +93,11 @@ impl OutEdge {
         buffer.rows += batch.rows();
         buffer.bytes += batch.bytes();
         buffer.batches.push(batch);
-        if buffer.rows >= batch_size || buffer.bytes >= MOST_BUFFERED_BYTES {
+        let is_paced = self.worker.config.checkpoints.interval.is_some();
+        if buffer.rows >= batch_size
+            || buffer.bytes >= MOST_BUFFERED_BYTES
+            || (is_paced && buffer.batches.len() >= MOST_PACED_BATCHES)
+        {
             self.flush()?;
         }
         Ok(())
@@ -105,7 +112,7 @@ impl OutEdge {
         match &self.routing {
             _ if end - start == 1 => self.send(start, batch),
             Routing::PerRecord(partitioner) => {
-                let receivers = partitioner(&*batch, self.worker.config.key_groups, end)?;
+                let receivers = partitioner(&*batch, self.worker.start.key_groups, end)?;
                 self.scatter(batch, &receivers)
             }
             Routing::Broadcast => {

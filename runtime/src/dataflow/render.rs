@@ -12,17 +12,22 @@ use timely::worker::Worker;
 use super::WorkerScope;
 use super::driver::{Driver, Ports};
 use super::epochs::{EpochClock, ProgressStream, meet, observe};
+use super::gate::Gate;
 use super::input::{InEdge, Inputs};
 use super::output::{Consumer, OutEdge, Outputs};
 use super::packet::{ByReceiver, FeedbackSenders, Packet};
+use crate::operator::Logic;
 use crate::source::Alignment;
+use crate::state::StateSetup;
 use crate::time::Time;
-use crate::{Instance, JobGraph, OrderKey, Result, Setup};
+use crate::{Error, Instance, JobGraph, OrderKey, Result, Setup};
 
 /// Installs `graph` on a timely worker. An operator that cannot be made fails the job.
 pub(crate) fn render(graph: &JobGraph, timely: &mut Worker, worker: &Rc<WorkerScope>) {
     timely.dataflow::<Time, _, _>(|scope| {
-        let (clock, barriers) = EpochClock::new(scope, worker);
+        let instances =
+            (0..graph.nodes.len()).map(|node| graph.parallelism(node, worker.workers)).sum();
+        let (clock, barriers) = EpochClock::new(scope, worker, instances);
         let mut renderer = Renderer { graph, scope, worker, barriers, open_edges: HashMap::new() };
         let components = graph.components();
         let mut groups: BTreeMap<usize, (Rc<Alignment>, Vec<_>)> = BTreeMap::new();
@@ -99,19 +104,21 @@ impl<'scope> Renderer<'_, 'scope> {
                         Rc::clone(worker),
                     )
                 });
-                let waker = worker.alarms.add(activator.clone());
-                let mut setup = Setup { instance, node, worker: Rc::clone(worker), waker };
-                let root = graph.taps.iter().position(|tap| tap.node == node).unwrap_or_default();
-                let parts = (graph.nodes[node].factory)(&mut setup)
-                    .and_then(|logic| Ok((logic, consumers(graph, root, &edge_ids, &mut setup)?)));
-                match parts {
-                    Ok((logic, consumers)) => {
-                        let outputs = Outputs::new(consumers, out_edges.collect());
+                let (out_edges, waker) =
+                    (out_edges.collect(), worker.alarms.add(activator.clone()));
+                let states =
+                    StateSetup::new(Rc::clone(worker), graph.nodes[node].id.clone(), instance);
+                let mut setup = Setup { instance, node, worker: Rc::clone(worker), waker, states };
+                match instantiate(graph, &edge_ids, &mut setup) {
+                    Ok((logic, gate, consumers)) => {
+                        let outputs = Outputs::new(consumers, out_edges);
+                        let bound = setup
+                            .states
+                            .restored_watermark()
+                            .map_or(OrderKey::START, OrderKey::watermark);
                         let Setup { worker, waker, .. } = setup;
-                        let ports =
-                            Ports { node, worker, inputs, outputs, waker, bound: OrderKey::START };
-                        driver =
-                            Some(Driver::new(logic, ports, options.ordered, observed, activator));
+                        let ports = Ports { node, worker, inputs, outputs, waker, bound };
+                        driver = Some(Driver::new(logic, ports, gate, observed, activator));
                     }
                     // This worker will never step, so nobody learns that its capabilities are gone.
                     Err(error) => worker.control.fail(error),
@@ -124,10 +131,11 @@ impl<'scope> Renderer<'_, 'scope> {
                 let Some(running) = driver.as_mut().filter(|_| !control.is_stopped()) else {
                     return;
                 };
-                match running.activate(meet(frontiers)) {
-                    Ok(true) => driver = None,
-                    Ok(false) => {}
-                    Err(error) => control.fail(error),
+                match meet(frontiers) {
+                    Some(frontier) => {
+                        running.activate(frontier).unwrap_or_else(|error| control.fail(error))
+                    }
+                    None => driver = None,
                 }
             }
         });
@@ -156,6 +164,28 @@ impl<'scope> Renderer<'_, 'scope> {
         }
         Inputs::new(in_edges, Rc::clone(self.worker))
     }
+}
+
+/// Makes one instance of a node, with its restored state.
+fn instantiate(
+    graph: &JobGraph,
+    edge_ids: &[usize],
+    setup: &mut Setup,
+) -> Result<(Box<dyn Logic>, Gate, Vec<Consumer>)> {
+    let node = &graph.nodes[setup.node];
+    let mut logic = (node.factory)(setup)?;
+    let root = graph.taps.iter().position(|tap| tap.node == setup.node).unwrap_or_default();
+    let consumers = consumers(graph, root, edge_ids, setup)?;
+    if logic.state().len() != setup.states.count() {
+        return Err(Error::invalid(format_args!(
+            "the operator '{}' has state that `Operator::state` leaves out",
+            node.id
+        )));
+    }
+    let in_edges: Vec<_> = graph.edges.iter().filter(|edge| edge.to == setup.node).collect();
+    let gate = Gate::restore(node.options.ordered, &in_edges, setup)?;
+    setup.states.check_claimed()?;
+    Ok((logic, gate, consumers))
 }
 
 /// The steps and edges that `tap` feeds. Edges are numbered by their position in `edge_ids`.

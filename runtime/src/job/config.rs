@@ -2,8 +2,12 @@
 
 use std::time::Duration;
 
-use crate::state::KeyGroups;
-use crate::{Error, Options, Result};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::restart::RestartStrategy;
+use crate::checkpoint::CheckpointConfig;
+use crate::state::{BackendConfig, KeyGroups};
+use crate::{Error, Options, Result, Series};
 
 /// How a job runs. Nothing here changes a deterministic job's answer.
 #[derive(Clone, Debug)]
@@ -12,7 +16,8 @@ pub struct JobConfig {
     pub(crate) batch_size: usize,
     /// How long it waits for them. With `None` only a barrier ends the wait.
     pub(crate) buffer_timeout: Option<Duration>,
-    pub(crate) key_groups: KeyGroups,
+    /// `pipeline.max-parallelism`.
+    key_groups: Option<KeyGroups>,
     pub(crate) epoch_interval: Duration,
     /// How much of a split a worker parses at a time.
     pub(crate) chunk_bytes: u64,
@@ -20,18 +25,14 @@ pub struct JobConfig {
     pub(crate) connect_timeout: Duration,
     /// After how much silence a peer counts as dead.
     pub(crate) heartbeat_timeout: Duration,
+    pub(crate) checkpoints: CheckpointConfig,
+    pub(crate) backend: BackendConfig,
+    pub(crate) restart_strategy: RestartStrategy,
 }
 
 impl JobConfig {
     /// Reads the runtime's keys from `options`, for a job on `workers` workers in all.
     pub fn read(options: &mut Options, workers: usize) -> Result<Self> {
-        let positive = |options: &mut Options, key: &str| match options.duration(key)? {
-            Some(Duration::ZERO) => {
-                Err(Error::invalid(format_args!("option '{key}' must not be 0"))
-                    .at(options.place(key)))
-            }
-            duration => Ok(duration),
-        };
         let mut buffer_timeout = Some(Duration::from_millis(100));
         for key in ["execution.buffer-timeout", "execution.buffer-timeout.interval"] {
             buffer_timeout = match options.text(key).as_deref().map(str::trim) {
@@ -43,30 +44,68 @@ impl JobConfig {
         if options.flag("execution.buffer-timeout.enabled")? == Some(false) {
             buffer_timeout = None;
         }
+        let checkpoints = CheckpointConfig::read(options)?;
         Ok(Self {
+            restart_strategy: RestartStrategy::read(options, checkpoints.interval.is_some())?,
+            checkpoints,
+            backend: BackendConfig::read(options)?,
             batch_size: options
                 .number("tidelink.exchange.batch-size", 1..=1 << 20)?
                 .unwrap_or(1024),
             buffer_timeout,
             key_groups: key_groups(options, workers)?,
-            epoch_interval: positive(options, "tidelink.epoch-interval")?
+            epoch_interval: options
+                .positive_duration("tidelink.epoch-interval")?
                 .unwrap_or(Duration::from_secs(1)),
             chunk_bytes: options
                 .number("tidelink.source.chunk-bytes", 1..=1 << 28)?
                 .unwrap_or(1 << 20),
-            connect_timeout: positive(options, "tidelink.connect-timeout")?
+            connect_timeout: options
+                .positive_duration("tidelink.connect-timeout")?
                 .unwrap_or(Duration::from_secs(60)),
-            heartbeat_timeout: positive(options, "heartbeat.timeout")?
+            heartbeat_timeout: options
+                .positive_duration("heartbeat.timeout")?
                 .unwrap_or(Duration::from_secs(5)),
         })
     }
+
+    /// Makes this the job at `position` in `series`, which decides whether it resumes.
+    #[must_use]
+    pub fn in_series(mut self, series: &Series, position: usize) -> Self {
+        (self.checkpoints.series, self.checkpoints.position) = (series.clone(), position);
+        self
+    }
+
+    pub(crate) fn restarts(&self) -> bool {
+        !matches!(self.restart_strategy, RestartStrategy::Never)
+    }
+
+    /// The key groups of a run on `workers` workers. Those of a restored job cannot change.
+    pub(crate) fn key_groups(&self, workers: usize, restored: Option<u32>) -> Result<KeyGroups> {
+        let Some(stored) = restored.map(KeyGroups) else {
+            return Ok(self.key_groups.unwrap_or(KeyGroups::for_workers(workers)));
+        };
+        if (stored.0 as usize) < workers || self.key_groups.is_some_and(|wanted| wanted != stored) {
+            return Err(Error::invalid(format_args!(
+                "the state to restore has the maximum parallelism {}, which cannot be changed or exceeded",
+                stored.0
+            )));
+        }
+        Ok(stored)
+    }
+
+    /// Differs between processes that would disagree on how to take a snapshot.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let CheckpointConfig { aligned, dir, interval, .. } = &self.checkpoints;
+        xxh3_64(format!("{:?}", (aligned, dir.is_some(), interval)).as_bytes())
+    }
 }
 
-fn key_groups(options: &mut Options, workers: usize) -> Result<KeyGroups> {
+fn key_groups(options: &mut Options, workers: usize) -> Result<Option<KeyGroups>> {
     const KEY: &str = "pipeline.max-parallelism";
     match options.number(KEY, -1..=i64::from(KeyGroups::MOST))? {
-        None | Some(-1) => Ok(KeyGroups::for_workers(workers)),
-        Some(groups) if groups >= workers as i64 => Ok(KeyGroups(groups as u32)),
+        None | Some(-1) => Ok(None),
+        Some(groups) if groups >= workers as i64 => Ok(Some(KeyGroups(groups as u32))),
         Some(groups) => Err(Error::invalid(format_args!(
             "option '{KEY}' is {groups}, which is less than the job's {workers} workers"
         ))

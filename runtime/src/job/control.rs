@@ -1,17 +1,21 @@
-//! Stops all threads of a process for the first cause that any of them meets.
+//! What the threads of one run share: the first cause to stop, and the post to the coordinator.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 
 use serde::{Deserialize, Serialize};
+use timely::scheduling::SyncActivator;
 
+use crate::checkpoint::Signal;
 use crate::{Error, Metrics};
 
-/// Why a job ends early.
+/// Why a run ends early.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Stop {
     Cancelled,
+    /// It has committed the savepoint in this folder.
+    Suspended(String),
     Failed(Error),
 }
 
@@ -21,14 +25,26 @@ pub(crate) struct Control {
     stopped: AtomicBool,
     cause: OnceLock<Stop>,
     listeners: Mutex<Vec<Thread>>,
+    post: Mutex<Post>,
+}
+
+#[derive(Default)]
+struct Post {
+    signals: Vec<Signal>,
+    /// Activates the operator that sends them on.
+    carrier: Option<SyncActivator>,
 }
 
 impl Control {
-    /// Stops the job. Only the first cause is kept: later ones are its consequences.
+    /// Stops the run. Only the first cause is kept: later ones are its consequences.
     pub fn stop(&self, cause: Stop) {
         self.cause.get_or_init(|| cause);
         self.stopped.store(true, Ordering::SeqCst);
-        self.wake_listeners();
+        self.listeners
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .for_each(Thread::unpark);
     }
 
     pub fn fail(&self, error: Error) {
@@ -43,16 +59,28 @@ impl Control {
         self.cause.get().cloned()
     }
 
-    /// Has the calling thread unparked when the job stops.
+    /// Has the calling thread unparked when the run stops.
     pub fn listen(&self) {
         self.listeners.lock().unwrap_or_else(PoisonError::into_inner).push(thread::current());
     }
 
-    fn wake_listeners(&self) {
-        self.listeners
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter()
-            .for_each(Thread::unpark);
+    /// Sends a signal to the coordinator, from any thread. Signals from one thread keep their order.
+    pub fn post(&self, signal: Signal) {
+        let mut post = self.post.lock().unwrap_or_else(PoisonError::into_inner);
+        post.signals.push(signal);
+        // This fails only if the worker has ended, and then so has the run.
+        let _ = post.carrier.as_ref().map(SyncActivator::activate);
+    }
+
+    /// Makes the caller the one who sends the post on, unless another is. Returns whether it is.
+    pub fn offer_to_carry(&self, carrier: SyncActivator) -> bool {
+        let mut post = self.post.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_first = post.carrier.is_none();
+        post.carrier.get_or_insert(carrier);
+        is_first
+    }
+
+    pub fn take_post(&self) -> Vec<Signal> {
+        std::mem::take(&mut self.post.lock().unwrap_or_else(PoisonError::into_inner).signals)
     }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::checkpoint::SnapshotSize;
 use crate::{Epoch, Millis};
 
 /// A job's figures at one moment.
@@ -25,6 +27,14 @@ pub struct Counters {
     pub late_rows: u64,
     /// By how much longer a watermark delay would have kept them all.
     pub missing_delay: Millis,
+    /// How many checkpoints are complete.
+    pub checkpoints: u64,
+    /// The longest time from a checkpoint's barrier to its commit.
+    pub longest_checkpoint: Duration,
+    /// The bytes of state that the last checkpoint refers to.
+    pub checkpoint_bytes: u64,
+    /// How many of them it wrote itself.
+    pub checkpoint_bytes_written: u64,
 }
 
 impl Counters {
@@ -36,6 +46,11 @@ impl Counters {
         self.epochs = self.epochs.max(other.epochs);
         self.late_rows += other.late_rows;
         self.missing_delay = self.missing_delay.max(other.missing_delay);
+        // Only the first process counts checkpoints.
+        self.checkpoints += other.checkpoints;
+        self.longest_checkpoint += other.longest_checkpoint;
+        self.checkpoint_bytes += other.checkpoint_bytes;
+        self.checkpoint_bytes_written += other.checkpoint_bytes_written;
     }
 }
 
@@ -82,6 +97,13 @@ impl Metrics {
         if watermark != Millis::MIN && watermark != Millis::MAX {
             local.watermark = Some(watermark);
         }
+    }
+
+    pub(crate) fn checkpointed(&self, duration: Duration, size: SnapshotSize) {
+        let local = &mut self.figures().local;
+        local.checkpoints += 1;
+        local.longest_checkpoint = local.longest_checkpoint.max(duration);
+        (local.checkpoint_bytes, local.checkpoint_bytes_written) = (size.total, size.written);
     }
 
     pub(crate) fn set_peer(&self, process: usize, counters: Counters) {

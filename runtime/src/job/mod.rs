@@ -2,14 +2,16 @@
 
 mod config;
 mod control;
+mod handle;
 mod metrics;
+mod restart;
 mod run;
 mod seams;
 mod worker;
 
 pub use config::JobConfig;
 pub(crate) use control::{Control, Stop};
+pub use handle::{Job, Notify, Outcome};
 pub use metrics::{Counters, Metrics};
-pub use run::{Job, Notify, Outcome};
-pub(crate) use seams::{Clock, Transport};
+pub(crate) use seams::{Background, Clock, Task, Transport};
 pub(crate) use worker::{Environment, JobWorker};

@@ -1,161 +1,262 @@
-//! Starts a job's threads, and reports how it ended.
+//! Runs this process's part of a job, and runs it again after a failure.
 
-use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
 use timely::communication::{Allocator, Hooks};
 
-use super::seams::{Processes, SystemClock};
-use super::{Control, Environment, JobWorker, Stop};
-use crate::net::Mesh;
-use crate::{Counters, Error, JobConfig, JobGraph, Layout, Result};
-
-/// How long a stopped job's threads get to end. One may be stuck in a sink or a user's function.
-const GRACE: Duration = Duration::from_secs(2);
+use super::handle::Shared;
+use super::restart::Restarts;
+use super::seams::{Lanes, Processes, SystemClock};
+use super::{Control, Environment, JobWorker};
+use crate::checkpoint::{Ledger, Lineage, Retention, Start};
+use crate::net::{Mesh, Peers};
+use crate::state::Backend;
+use crate::storage::{Objects, Storage};
+use crate::{Error, ErrorKind, JobConfig, JobGraph, Layout, Notify, Outcome, Result};
 
 /// Operators may recurse over deeply nested expressions. Only the pages in use cost memory.
-const STACK_BYTES: usize = 64 << 20;
+pub(super) const STACK_BYTES: usize = 64 << 20;
 
-/// Takes a line for the user, such as which peer a process is waiting for.
-pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
+/// How long the first process waits for the others only to tell them why the job cannot start.
+const BAD_NEWS_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// How a job ended, if it did not fail.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Outcome {
-    /// All input was read and all results were written.
-    Finished,
-    /// It was cancelled, in this process or in another.
-    Cancelled,
+pub(super) fn cannot_spawn(error: impl std::fmt::Display) -> Error {
+    Error::failed(format_args!("cannot start a thread: {error}"))
 }
 
-/// This process's part of a running job. Dropping it cancels the job.
-pub struct Job {
-    control: Arc<Control>,
-    /// Disconnects when the supervising thread ends.
-    ended: Receiver<()>,
-    stopped_at: Option<Instant>,
+/// A mistake in the job, a damaged checkpoint or a successor's claim would only come up again.
+pub(super) fn may_restart(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Failed | ErrorKind::Internal)
 }
 
-impl Job {
-    /// Connects to the other processes, if there are any, and runs `graph`, all in the background.
-    pub fn start(
+pub(super) struct Supervisor {
+    graph: JobGraph,
+    config: JobConfig,
+    layout: Layout,
+    notify: Notify,
+    shared: Arc<Shared>,
+    files: Arc<dyn Storage>,
+    journal_storage: Arc<dyn Storage>,
+    lineage: Lineage,
+    /// That of the last run, in the first process.
+    ledger: Option<Arc<Mutex<Ledger>>>,
+    /// Whether any run has got as far as its workers.
+    has_run: bool,
+    /// Whether the last run ended while it waited for its peers.
+    was_waiting: bool,
+}
+
+impl Supervisor {
+    pub fn new(
         graph: JobGraph,
         config: JobConfig,
         layout: Layout,
         notify: Notify,
-    ) -> Result<Self> {
-        let control = Arc::new(Control::default());
-        let environment = Environment {
+        shared: Arc<Shared>,
+    ) -> Self {
+        let files: Arc<dyn Storage> = Arc::new(Objects::local());
+        let journal_storage = match config.checkpoints.dir {
+            Some(_) => Arc::clone(&files),
+            None => Arc::new(Objects::in_memory()),
+        };
+        let lineage = Lineage::new(getrandom::u64().unwrap_or_else(|_| fastrand::u64(..)));
+        Self {
+            graph,
             config,
-            control: Arc::clone(&control),
+            layout,
+            notify,
+            shared,
+            files,
+            journal_storage,
+            lineage,
+            ledger: None,
+            has_run: false,
+            was_waiting: false,
+        }
+    }
+
+    pub fn run(mut self) -> Result<Outcome> {
+        let (mut restarts, started) =
+            (Restarts::new(self.config.restart_strategy.clone()), Instant::now());
+        let outcome = loop {
+            let control = self.shared.control();
+            let ran = self.run_once(&control).map_err(|error| control.fail(error));
+            let error =
+                match control.cause().map_or(Ok(ran.unwrap_or(Outcome::Finished)), Into::into) {
+                    Err(error)
+                        if may_restart(&error) && !self.shared.is_ending.load(Ordering::SeqCst) =>
+                    {
+                        error
+                    }
+                    outcome => break outcome,
+                };
+            // Peers that have never come are not waited for again; one that has left may come back.
+            let pause = restarts.after_failure(started.elapsed(), 2.0 * fastrand::f64() - 1.0);
+            let Some(pause) = pause.filter(|_| self.has_run || !self.was_waiting) else {
+                break Err(error);
+            };
+            let pause = if self.was_waiting { Duration::ZERO } else { pause };
+            (self.notify)(&format!(
+                "the job failed, and restarts in {:.1} s: {error}",
+                pause.as_secs_f64()
+            ));
+            self.shared.begin_next_run();
+            sleep(&self.shared.control(), pause);
+        };
+        self.apply_retention(&outcome);
+        outcome
+    }
+
+    fn apply_retention(&self, outcome: &Result<Outcome>) {
+        let config = &self.config.checkpoints;
+        let discards = match outcome {
+            Ok(Outcome::Cancelled) => config.retention != Retention::Keep,
+            Err(_) => config.retention == Retention::DeleteOnCancellationOrFailure,
+            Ok(_) => false,
+        };
+        if let Some(ledger) = self.ledger.as_ref().filter(|_| discards && !config.series.resumes())
+            && let Err(error) = ledger.lock().unwrap_or_else(PoisonError::into_inner).discard()
+        {
+            (self.notify)(&format!("the job's checkpoints were not deleted: {error}"));
+        }
+    }
+
+    /// What it returns counts only if `control` has no cause to stop.
+    fn run_once(&mut self, control: &Arc<Control>) -> Result<Outcome> {
+        self.was_waiting = false;
+        if control.is_stopped() {
+            return Ok(Outcome::Cancelled);
+        }
+        let is_durable = self.config.checkpoints.dir.is_some();
+        let start = (self.layout.process() == 0).then(|| self.recover());
+        let has_finished = match &start {
+            Some(start) => is_durable && start.as_ref().is_ok_and(|start| start.finished),
+            None => self.lineage.has_finished(&self.config.checkpoints, &*self.files)?,
+        };
+        if has_finished {
+            return Ok(self.finished_before());
+        }
+        let Hooks { refill, spill, .. } = Hooks::default();
+        let local = ProcessBuilder::new_typed_vector(self.layout.threads(), refill, spill);
+        match start {
+            Some(start) if self.layout.processes() == 1 => self.work(
+                start?,
+                local.into_iter().map(AllocatorBuilder::Process).collect(),
+                control,
+            ),
+            start => {
+                let (peers, start) = self.meet(start, control)?;
+                let (mesh, allocators) =
+                    Mesh::form(peers, &self.layout, &self.config, control, local)?;
+                let worked = self
+                    .work(start, allocators, control)
+                    .inspect_err(|error| control.fail(error.clone()));
+                mesh.leave();
+                worked
+            }
+        }
+    }
+
+    fn finished_before(&self) -> Outcome {
+        if self.has_run { Outcome::Finished } else { Outcome::AlreadyFinished }
+    }
+
+    fn recover(&mut self) -> Result<Start> {
+        let storages = (&self.journal_storage, &self.files);
+        let (start, ledger) = self.lineage.recover(
+            &self.graph,
+            &self.config,
+            self.layout.workers(),
+            storages,
+            &self.notify,
+        )?;
+        self.ledger = Some(Arc::new(Mutex::new(ledger)));
+        Ok(start)
+    }
+
+    /// Connects to the other processes, and has the first tell all where the run starts.
+    fn meet(&mut self, start: Option<Result<Start>>, control: &Control) -> Result<(Peers, Start)> {
+        let fingerprint = self.graph.fingerprint() ^ self.config.fingerprint();
+        let connect =
+            |timeout| Peers::connect(&self.layout, fingerprint, timeout, control, &self.notify);
+        if let Some(Err(error)) = &start {
+            let _ = connect(BAD_NEWS_TIMEOUT).and_then(|peers| peers.share(start.clone()));
+            return Err(error.clone());
+        }
+        self.was_waiting = true;
+        let peers = connect(self.config.connect_timeout)?;
+        self.was_waiting = false;
+        let start = peers.share(start)?;
+        if self.has_run && self.lineage.folder != start.folder {
+            return Err(Error::invalid("process 0 has come back with a new job")
+                .with_hint("start it with --resume"));
+        }
+        self.lineage.folder.clone_from(&start.folder);
+        Ok((peers, start))
+    }
+
+    /// Runs this process's workers to their end.
+    fn work(
+        &mut self,
+        start: Start,
+        builders: Vec<AllocatorBuilder>,
+        control: &Arc<Control>,
+    ) -> Result<Outcome> {
+        let backend = Backend::open(&self.config.backend, self.layout.threads());
+        let is_idle = start.finished || backend.is_err();
+        if let Some(restored) = start.restored.as_ref().filter(|_| !is_idle) {
+            (self.notify)(&format!("restoring {}", restored.path));
+        }
+        let outcome = if start.finished { self.finished_before() } else { Outcome::Finished };
+        let lanes = Arc::new(Lanes::new(control));
+        let environment = Environment {
+            config: self.config.clone(),
+            start: Arc::new(start),
+            control: Arc::clone(control),
+            notify: Arc::clone(&self.notify),
             clock: Arc::new(SystemClock::start()),
-            transport: Arc::new(Processes { threads: layout.threads() }),
+            transport: Arc::new(Processes { threads: self.layout.threads() }),
+            background: Arc::clone(&lanes) as _,
+            backend: backend.clone().unwrap_or_default(),
+            files: Arc::clone(&self.files),
+            journal_storage: Arc::clone(&self.journal_storage),
+            ledger: self.ledger.clone(),
+            forgets_timers: false,
         };
-        let (running, ended) = mpsc::channel();
-        let supervisor = move || {
-            let _running = running;
-            if let Err(error) = supervise(graph, &environment, &layout, &notify) {
-                environment.control.fail(error);
+        self.has_run = true;
+        self.shared.is_running.store(true, Ordering::SeqCst);
+        // Timely's network threads wait for every allocator to be built, even if it is not to be used.
+        let ran = on_threads(builders, |allocator| {
+            if !is_idle {
+                control.listen();
+                let mut worker = JobWorker::new(&self.graph, allocator, environment.clone());
+                while worker.step(true) {}
             }
-        };
-        thread::Builder::new()
-            .name("supervisor".into())
-            .stack_size(STACK_BYTES)
-            .spawn(supervisor)
-            .map_err(cannot_spawn)?;
-        Ok(Self { control, ended, stopped_at: None })
-    }
-
-    /// The figures of the whole job. Those of other processes are as of their last heartbeat.
-    pub fn counters(&self) -> Counters {
-        self.control.metrics.total()
-    }
-
-    /// Stops the job in all processes, without firing what is pending.
-    pub fn cancel(&self) {
-        self.control.stop(Stop::Cancelled);
-    }
-
-    /// Waits up to `timeout` for the job to end. Returns `None` if it goes on.
-    pub fn wait_for(&mut self, timeout: Duration) -> Option<Result<Outcome>> {
-        let running = self.ended.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout);
-        match self.control.cause() {
-            None if running => None,
-            None => Some(Ok(Outcome::Finished)),
-            Some(_)
-                if running
-                    && self.stopped_at.get_or_insert_with(Instant::now).elapsed() < GRACE =>
-            {
-                None
-            }
-            Some(Stop::Cancelled) => Some(Ok(Outcome::Cancelled)),
-            Some(Stop::Failed(error)) => Some(Err(error)),
-        }
-    }
-
-    /// Waits for the job to end.
-    pub fn wait(&mut self) -> Result<Outcome> {
-        loop {
-            if let Some(outcome) = self.wait_for(GRACE / 4) {
-                return outcome;
-            }
-        }
+        });
+        lanes.join();
+        backend.and(ran).map(|()| outcome)
     }
 }
 
-impl Drop for Job {
-    fn drop(&mut self) {
-        self.cancel();
+fn sleep(control: &Control, pause: Duration) {
+    let started = Instant::now();
+    control.listen();
+    while let Some(rest) = pause.checked_sub(started.elapsed()).filter(|_| !control.is_stopped()) {
+        thread::park_timeout(rest);
     }
 }
 
-fn cannot_spawn(error: impl std::fmt::Display) -> Error {
-    Error::failed(format_args!("cannot start a thread: {error}"))
-}
-
-fn supervise(
-    graph: JobGraph,
-    environment: &Environment,
-    layout: &Layout,
-    notify: &Notify,
-) -> Result<()> {
-    let Hooks { refill, spill, .. } = Hooks::default();
-    let local = ProcessBuilder::new_typed_vector(layout.threads(), refill, spill);
-    if layout.processes() == 1 {
-        return work(
-            &graph,
-            local.into_iter().map(AllocatorBuilder::Process).collect(),
-            environment,
-        );
-    }
-    let Environment { config, control, .. } = environment;
-    let (mesh, allocators) =
-        Mesh::form(layout, graph.fingerprint(), config, control, notify, local)?;
-    if let Err(error) = work(&graph, allocators, environment) {
-        control.fail(error);
-    }
-    mesh.leave();
-    Ok(())
-}
-
-/// Runs this process's workers to their end.
-fn work(
-    graph: &JobGraph,
-    builders: Vec<AllocatorBuilder>,
-    environment: &Environment,
-) -> Result<()> {
-    let run = |builder| {
-        environment.control.listen();
-        let allocator = match builder {
+fn on_threads(builders: Vec<AllocatorBuilder>, work: impl Fn(Allocator) + Sync) -> Result<()> {
+    let run = &|builder| {
+        work(match builder {
             AllocatorBuilder::Thread(_) => Allocator::Thread(Default::default()),
             AllocatorBuilder::Process(builder) => Allocator::Process(builder.build()),
             AllocatorBuilder::Tcp(builder) => Allocator::Tcp(builder.build()),
-        };
-        let mut worker = JobWorker::new(graph, allocator, environment.clone());
-        while worker.step(true) {}
+        });
     };
     thread::scope(|scope| {
         let spawn = |(index, builder)| {

@@ -1,26 +1,42 @@
 //! One worker of a job, which its owner steps: a thread in a real run, a loop in a simulation.
 
 use std::any::Any;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use timely::WorkerConfig;
 use timely::communication::Allocator;
 use timely::worker::Worker;
 
-use super::{Clock, Control, Transport};
+use super::{Background, Clock, Control, Transport};
+use crate::checkpoint::{Ledger, Start};
 use crate::dataflow::{WorkerScope, render};
-use crate::{Error, ErrorKind, JobConfig, JobGraph};
+use crate::state::Backend;
+use crate::storage::Storage;
+use crate::{Error, ErrorKind, JobConfig, JobGraph, Notify};
 
-/// What all workers of a process share.
+/// What all workers of a process share during one run.
 #[derive(Clone)]
 pub(crate) struct Environment {
     pub config: JobConfig,
+    pub start: Arc<Start>,
     pub control: Arc<Control>,
+    pub notify: Notify,
     pub clock: Arc<dyn Clock>,
     pub transport: Arc<dyn Transport>,
+    pub background: Arc<dyn Background>,
+    pub backend: Backend,
+    /// Holds the files of checkpoints and savepoints.
+    pub files: Arc<dyn Storage>,
+    /// Holds the job's folder. It is `files` unless checkpoints stay in memory.
+    pub journal_storage: Arc<dyn Storage>,
+    /// Only the first process has it.
+    pub ledger: Option<Arc<Mutex<Ledger>>>,
+    /// Breaks snapshots, to show that the property tests notice.
+    pub forgets_timers: bool,
 }
 
 pub(crate) struct JobWorker {
@@ -30,19 +46,11 @@ pub(crate) struct JobWorker {
 
 impl JobWorker {
     pub fn new(graph: &JobGraph, allocator: Allocator, environment: Environment) -> Self {
-        let Environment { config, control, clock, transport } = environment;
         let mut timely = Worker::new(WorkerConfig::default(), allocator, Some(Instant::now()));
-        let scope = Rc::new(WorkerScope {
-            index: timely.index(),
-            workers: timely.peers(),
-            config,
-            control,
-            clock,
-            transport,
-            alarms: Default::default(),
-            alignments: Default::default(),
+        let scope = Rc::new(WorkerScope::new(timely.index(), timely.peers(), environment));
+        guarded(&scope.control, format_args!("worker {}", scope.index), || {
+            render(graph, &mut timely, &scope)
         });
-        guarded(&scope, || render(graph, &mut timely, &scope));
         Self { timely, scope }
     }
 
@@ -58,17 +66,23 @@ impl JobWorker {
         let now = scope.clock.now();
         let next_alarm = scope.alarms.ring(now).map(|at| at - now);
         let patience = if may_park { next_alarm } else { Some(Duration::ZERO) };
-        guarded(scope, || timely.step_or_park(patience)).unwrap_or(false)
+        guarded(&scope.control, format_args!("worker {}", scope.index), || {
+            timely.step_or_park(patience)
+        })
+        .unwrap_or(false)
     }
 }
 
-/// Turns a panic into the job's failure, or the other workers would wait for this one for ever.
-fn guarded<T>(scope: &WorkerScope, work: impl FnOnce() -> T) -> Option<T> {
+/// Turns a panic into the job's failure, or the other workers would wait for this thread for ever.
+pub(super) fn guarded<T>(
+    control: &Control,
+    name: impl Display,
+    work: impl FnOnce() -> T,
+) -> Option<T> {
     let fail = |panic: Box<dyn Any + Send>| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        let message = format_args!("worker {} panicked: {text}", scope.index);
-        scope.control.fail(Error::new(ErrorKind::Internal, message));
+        control.fail(Error::new(ErrorKind::Internal, format_args!("{name} panicked: {text}")));
     };
     catch_unwind(AssertUnwindSafe(work)).map_err(fail).ok()
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::Layout;
 use super::handshake::{self, Call, JobIdentity, Role};
+use crate::checkpoint::Start;
 use crate::job::Control;
 use crate::{Error, Notify, Result};
 
@@ -23,7 +24,58 @@ const NOTICE_INTERVAL: Duration = Duration::from_secs(10);
 /// Strangers who connect and say nothing can occupy no more threads than this.
 const MOST_HANDSHAKES: usize = 64;
 
-pub(super) type Sockets = HashMap<(usize, Role), TcpStream>;
+/// The start of a run holds a manifest, and with it all state if checkpoints stay in memory.
+const MOST_START_BYTES: u64 = 4 << 30;
+
+type Sockets = HashMap<(usize, Role), TcpStream>;
+
+/// The authenticated connections to all other processes.
+pub(crate) struct Peers {
+    pub(super) sockets: Sockets,
+    first: String,
+    timeout: Duration,
+}
+
+impl Peers {
+    pub fn connect(
+        layout: &Layout,
+        fingerprint: u64,
+        timeout: Duration,
+        control: &Control,
+        notify: &Notify,
+    ) -> Result<Self> {
+        let job = JobIdentity {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            processes: layout.processes(),
+            threads: layout.threads(),
+            fingerprint,
+        };
+        Ok(Self {
+            sockets: connect(layout, job, timeout, control, notify)?,
+            first: layout.describe(0),
+            timeout,
+        })
+    }
+
+    /// Gives all processes the `start` that only the first has, or its reason for having none.
+    pub fn share(&self, start: Option<Result<Start>>) -> Result<Start> {
+        let failed = |error| Error::failed(format_args!("lost a peer as the job started: {error}"));
+        let Some(start) = start else {
+            let socket = &self.sockets[&(0, Role::Control)];
+            socket.set_read_timeout(Some(self.timeout)).map_err(failed)?;
+            let start: Result<Start> =
+                handshake::receive(socket, MOST_START_BYTES).map_err(failed)?;
+            return start.map_err(|error| error.context(format_args!("{} failed", self.first)));
+        };
+        for (_, socket) in self.sockets.iter().filter(|((_, role), _)| *role == Role::Control) {
+            socket
+                .set_write_timeout(Some(self.timeout))
+                .and_then(|()| handshake::send(socket, &start))
+                .map_err(failed)?;
+        }
+        start
+    }
+}
 
 enum Event {
     Connected(Call, JobIdentity, TcpStream),
@@ -41,7 +93,7 @@ struct Shared {
     events: Sender<Event>,
 }
 
-pub(super) fn connect(
+fn connect(
     layout: &Layout,
     job: JobIdentity,
     timeout: Duration,

@@ -20,12 +20,11 @@ use timely::communication::allocator::zero_copy::initialize::{
 };
 use timely::communication::allocator::{AllocatorBuilder, ProcessBuilder};
 
-use super::Layout;
-use super::connect::connect;
 use super::frames::FrameSocket;
-use super::handshake::{JobIdentity, Role, receive, send};
+use super::handshake::{Role, receive, send};
+use super::{Layout, Peers};
 use crate::job::{Control, Stop};
-use crate::{Counters, Error, JobConfig, Notify, Result};
+use crate::{Counters, Error, JobConfig, Result};
 
 const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 const MOST_MESSAGE_BYTES: u64 = 64 << 20;
@@ -50,27 +49,19 @@ pub(crate) struct Mesh {
 }
 
 impl Mesh {
-    /// Connects to all peers, and extends the `local` workers' channels to them.
+    /// Extends the `local` workers' channels to the `peers`.
     pub fn form(
+        peers: Peers,
         layout: &Layout,
-        fingerprint: u64,
         config: &JobConfig,
         control: &Arc<Control>,
-        notify: &Notify,
         local: Vec<ProcessBuilder>,
     ) -> Result<(Self, Vec<AllocatorBuilder>)> {
-        let job = JobIdentity {
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            processes: layout.processes(),
-            threads: layout.threads(),
-            fingerprint: fingerprint ^ u64::from(config.key_groups.0),
-        };
-        let sockets = connect(layout, job, config.connect_timeout, control, notify)?;
         let failed = |error| Error::failed(format_args!("cannot set up a connection: {error}"));
         let mut for_timely: Vec<_> = (0..layout.processes()).map(|_| None).collect();
         let (mut control_sockets, mut data_sockets, mut hearers) =
             (Vec::new(), Vec::new(), Vec::new());
-        for ((process, role), socket) in sockets {
+        for ((process, role), socket) in peers.sockets {
             let peer =
                 Peer { process, name: layout.describe(process), control: Arc::clone(control) };
             let copy = socket.try_clone().map_err(failed)?;
@@ -162,7 +153,7 @@ impl Peer {
                         Stop::Failed(error) => {
                             Stop::Failed(error.context(format_args!("{} failed", self.name)))
                         }
-                        Stop::Cancelled => Stop::Cancelled,
+                        other => other,
                     };
                 }
                 Err(error) => {

@@ -10,5 +10,6 @@ mod handshake;
 mod layout;
 mod mesh;
 
+pub(crate) use connect::Peers;
 pub use layout::Layout;
 pub(crate) use mesh::Mesh;

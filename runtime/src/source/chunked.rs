@@ -9,10 +9,12 @@ use std::sync::Arc;
 
 use super::alignment::Lead;
 use super::marks::KeyPolicy;
-use super::schedule::{Action, ChunkId, Command, Report, Schedule, Summary};
+use super::pace::Pace;
+use super::schedule::{Action, ChunkId, Command, Report, Saved, Schedule, Summary};
 use super::{ChunkRange, ChunkReader, ChunkedSource, EventTime, Marks, SourceOptions, Split};
 use crate::batch::unerase_ref;
 use crate::exchange::Routing;
+use crate::state::{ListState, Redistribution, StateRef};
 use crate::{
     Batch, Context, Error, JobGraph, Metrics, Millis, NodeOptions, Operator, OrderKey, Records,
     Result, Stream,
@@ -32,10 +34,17 @@ pub(super) fn add<B: Batch>(
     let commands = graph.node(single, options.aligned(), move |setup| {
         let workers = setup.worker.workers;
         let readers = parallelism.map_or(workers, |wanted| wanted.clamp(1, workers));
+        let mut schedule = Schedule::new(readers, timed, pinned);
+        let mut saved = setup.list_state("splits", Redistribution::Broadcast)?;
+        let restored = saved.pop().map(|saved| setup.metrics().discovered(schedule.restore(saved)));
+        // A bounded source reads the splits that were there when the job first started.
+        let discovers = restored.is_none() || listed.discovery_interval().is_some();
         Ok(Enumerator {
             source: Arc::clone(&listed),
-            schedule: Schedule::new(readers, setup.worker.config.chunk_bytes, timed, pinned),
-            next_discovery: Some(Millis::MIN),
+            schedule,
+            saved,
+            next_discovery: discovers.then_some(Millis::MIN),
+            pace: Pace::new(&setup.worker, setup.worker.config.chunk_bytes, readers),
             lead: Lead::new(setup, readers),
             metrics: setup.metrics(),
             node,
@@ -46,7 +55,8 @@ pub(super) fn add<B: Batch>(
         Ok(unerase_ref::<Commands>(commands).items.iter().map(|command| command.reader).collect())
     }));
     graph.connect_to_next(&commands, 0, &by_reader, false);
-    graph.node(options.node(), false, move |setup| {
+    let readers = NodeOptions { name: format!("reader of {}", options.name), ..options.node() };
+    graph.node(readers, false, move |setup| {
         Ok(Reader {
             chunks: source.reader()?,
             event_time: options.event_time.clone(),
@@ -62,6 +72,9 @@ pub(super) fn add<B: Batch>(
 struct Enumerator<B> {
     source: Arc<dyn ChunkedSource<B>>,
     schedule: Schedule,
+    /// Empty until the first discovery.
+    saved: ListState<Saved>,
+    pace: Pace,
     /// `None` once all splits are known.
     next_discovery: Option<Millis>,
     lead: Lead,
@@ -91,14 +104,22 @@ impl<B: Batch> Operator for Enumerator<B> {
         for note in context.take_replies() {
             let report = bincode::deserialize(&note).map_err(Error::internal)?;
             self.schedule.report(report);
-            if matches!(report, Report::Parsed(..)) {
-                self.lead.emitted_up_to(self.hold());
+            match report {
+                Report::Parsed(..) => self.lead.emitted_up_to(self.hold()),
+                Report::Emitted(_, bytes) => self.pace.emitted(bytes, context.now()),
             }
         }
         if self.lead.allows_more() {
-            self.schedule.assign();
+            self.schedule.assign(self.pace.size());
         }
         context.emit(std::mem::take(&mut self.schedule.commands).into())
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        let is_untouched =
+            self.next_discovery == Some(Millis::MIN) && self.source.discovery_interval().is_none();
+        *self.saved = (!is_untouched).then(|| self.schedule.save()).into_iter().collect();
+        vec![self.saved.as_state()]
     }
 
     fn hold(&self) -> OrderKey {
@@ -153,7 +174,7 @@ impl<B: Batch> Operator for Reader<B> {
                     position.key(&mut batch, &marks, self.node, self.keys);
                     self.metrics.read(batch.len(), bytes);
                     context.emit(batch)?;
-                    report(context, Report::Emitted(chunk))?;
+                    report(context, Report::Emitted(chunk, bytes))?;
                 }
                 (Action::Release(_), None) => {
                     return Err(Error::internal("a chunk was released before it was parsed"));

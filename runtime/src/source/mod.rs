@@ -2,7 +2,9 @@
 
 mod alignment;
 mod chunked;
+mod log;
 mod marks;
+mod pace;
 mod polled;
 mod schedule;
 mod traits;

@@ -10,7 +10,7 @@
 //!
 //! A split is released strictly front to back, so a barrier cuts it at a prefix.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,8 @@ pub(super) enum Action {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) enum Report {
     Parsed(ChunkId, Summary),
-    Emitted(ChunkId),
+    /// With its size in bytes.
+    Emitted(ChunkId, u64),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -76,12 +77,21 @@ struct Assignment {
     summary: Option<Summary>,
 }
 
+/// A schedule in a snapshot. Chunks that were parsed and not released are simply read again.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Saved {
+    /// The names of all splits, finished or not.
+    discovered: Vec<String>,
+    /// Each with the byte at which its next record begins.
+    unfinished: Vec<(Split, Position, u64)>,
+    highest_watermark: Millis,
+}
+
 pub(super) struct Schedule {
-    chunk_bytes: u64,
     timed: bool,
     /// Whether each split stays on one reader, whose channels then keep its order.
     pinned: bool,
-    discovered: HashSet<String>,
+    discovered: BTreeSet<String>,
     /// The unfinished splits by number.
     splits: BTreeMap<u32, OpenSplit>,
     by_watermark: BTreeSet<(Millis, u32)>,
@@ -94,12 +104,11 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(readers: usize, chunk_bytes: u64, timed: bool, pinned: bool) -> Self {
+    pub fn new(readers: usize, timed: bool, pinned: bool) -> Self {
         Self {
-            chunk_bytes,
             timed,
             pinned,
-            discovered: HashSet::new(),
+            discovered: BTreeSet::new(),
             splits: BTreeMap::new(),
             by_watermark: BTreeSet::new(),
             highest_watermark: Millis::MIN,
@@ -119,15 +128,45 @@ impl Schedule {
             let number = self.discovered.len() as u32;
             if self.discovered.insert(split.name.clone()) {
                 bytes += split.length;
-                let position = Position::start(number, watermark);
-                let unreleased = VecDeque::new();
-                self.splits.insert(
-                    number,
-                    OpenSplit { split, position, released: 0, assigned: 0, unreleased },
-                );
-                self.by_watermark.insert((watermark, number));
+                self.open(split, Position::start(number, watermark), 0);
             }
         }
+        bytes
+    }
+
+    fn open(&mut self, split: Split, position: Position, released: u64) {
+        let open = OpenSplit {
+            split,
+            position,
+            released,
+            assigned: released,
+            unreleased: VecDeque::new(),
+        };
+        self.splits.insert(position.split, open);
+        self.by_watermark.insert((position.watermark, position.split));
+    }
+
+    pub fn save(&self) -> Saved {
+        let unfinished = self.splits.values().filter(|open| open.released < open.split.length);
+        Saved {
+            discovered: self.discovered.iter().cloned().collect(),
+            unfinished: unfinished
+                .map(|open| (open.split.clone(), open.position, open.released))
+                .collect(),
+            highest_watermark: self.highest_watermark,
+        }
+    }
+
+    /// Returns how many bytes are left to read.
+    pub fn restore(&mut self, saved: Saved) -> u64 {
+        self.discovered = saved.discovered.into_iter().collect();
+        self.highest_watermark = saved.highest_watermark;
+        let bytes =
+            saved.unfinished.iter().map(|(split, _, released)| split.length - released).sum();
+        saved
+            .unfinished
+            .into_iter()
+            .for_each(|(split, position, released)| self.open(split, position, released));
         bytes
     }
 
@@ -145,7 +184,7 @@ impl Schedule {
     }
 
     /// Gives idle readers chunks of the splits of lowest watermark.
-    pub fn assign(&mut self) {
+    pub fn assign(&mut self, chunk_bytes: u64) {
         // One stalled reader stops all, or their output would pile up waiting for its chunk.
         let window = 4 * CHUNKS_PER_READER * self.load.len();
         let oldest = self.assignments.keys().next().copied().unwrap_or(self.next_chunk);
@@ -153,10 +192,10 @@ impl Schedule {
             && let Some((number, reader)) = self.next_assignment(window)
         {
             let bytes = if self.is_probing(&self.splits[&number]) {
-                PROBE_BYTES.min(self.chunk_bytes)
+                PROBE_BYTES.min(chunk_bytes)
             } else {
                 let share = BYTES_ACROSS_SPLITS / self.splits.len() as u64;
-                share.clamp(self.chunk_bytes.div_ceil(16), self.chunk_bytes)
+                share.clamp(chunk_bytes.div_ceil(16), chunk_bytes)
             };
             let Some(open) = self.splits.get_mut(&number) else { return };
             let (start, end) = (open.assigned, open.split.length.min(open.assigned + bytes));
@@ -195,7 +234,7 @@ impl Schedule {
 
     pub fn report(&mut self, report: Report) {
         match report {
-            Report::Emitted(chunk) => self.retire(chunk),
+            Report::Emitted(chunk, _) => self.retire(chunk),
             Report::Parsed(chunk, summary) => {
                 let Some(assignment) = self.assignments.get_mut(&chunk) else { return };
                 assignment.summary = Some(summary);

@@ -1,7 +1,10 @@
 //! Batches of encoded keys, their hashes and their key groups.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::Instance;
 
 /// One encoded key. Most fit without an allocation.
 pub type KeyBuf = SmallVec<[u8; 24]>;
@@ -36,6 +39,11 @@ impl Packed {
     /// How many strings there are.
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
+    }
+
+    /// The length of all together.
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
     }
 
     /// Whether there are none.
@@ -101,8 +109,8 @@ impl Keys {
 }
 
 /// How many key groups a job has: Flink's maximum parallelism.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub struct KeyGroups(pub(crate) u32);
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub(crate) struct KeyGroups(pub(crate) u32);
 
 impl KeyGroups {
     pub(crate) const MOST: u32 = 1 << 15;
@@ -116,6 +124,12 @@ impl KeyGroups {
     #[inline]
     pub(crate) fn of(self, hash: u64) -> u32 {
         ((u64::from((hash >> 24) as u32) * u64::from(self.0)) >> 32) as u32
+    }
+
+    /// The first group that `instance` owns, and the one after its last.
+    pub(crate) fn range(self, Instance { index, count }: Instance) -> (u32, u32) {
+        let first = |index: usize| (index as u32 * self.0).div_ceil(count as u32);
+        (first(index), first(index + 1))
     }
 
     /// For each group, the one of `instances` that owns it.
@@ -137,5 +151,9 @@ mod tests {
     #[test]
     fn instances_own_even_ranges_of_groups() {
         assert_eq!(KeyGroups(8).owners(3), [0, 0, 0, 1, 1, 1, 2, 2]);
+        assert_eq!(
+            [0, 1, 2].map(|index| KeyGroups(8).range(Instance { index, count: 3 })),
+            [(0, 3), (3, 6), (6, 8)]
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use arrow::compute::interleave;
 use hashbrown::HashMap;
-use tidelink_runtime::state::{KeyedState, Namespace, Slot};
+use tidelink_runtime::state::{Field, KeyedState, Namespace, Slot, StateRef};
 use tidelink_runtime::{Batch, Context, Error, Operator, Result, Setup};
 use tidelink_table::{Changes, RowKind, row, take_columns};
 
@@ -14,6 +14,9 @@ use super::keys_of;
 
 const BEFORE: usize = 0;
 const AFTER: usize = 1;
+
+/// `BEFORE` or `AFTER`, and a group.
+type Origin = (usize, usize);
 
 /// Gives the keys and then the aggregates.
 pub(crate) struct GroupAggregate {
@@ -35,9 +38,17 @@ impl Results {
 }
 
 impl GroupAggregate {
-    pub fn new(keys: Vec<usize>, aggregation: &Arc<Aggregation>, setup: &mut Setup) -> Self {
-        let aggregation = Arc::clone(aggregation);
-        Self { keys, groups: setup.keyed_state(move || Accumulators::new(&aggregation)) }
+    pub fn new(
+        keys: Vec<usize>,
+        key_fields: &[Field],
+        aggregation: &Arc<Aggregation>,
+        setup: &mut Setup,
+    ) -> Result<Self> {
+        let (schema, aggregation) = (aggregation.schema(key_fields)?, Arc::clone(aggregation));
+        Ok(Self {
+            keys,
+            groups: setup.keyed_state("groups", schema, move || Accumulators::new(&aggregation))?,
+        })
     }
 }
 
@@ -50,7 +61,7 @@ fn touched(slots: &[Slot]) -> (Vec<Slot>, Vec<u32>) {
 }
 
 /// The changes from `before` to `after`, each as its kind, its side and its group.
-fn changes(before: &Results, after: &Results) -> Result<(Vec<RowKind>, Vec<(usize, usize)>)> {
+fn changes(before: &Results, after: &Results) -> Result<(Vec<RowKind>, Vec<Origin>)> {
     let count = before.exist.len();
     let (old, new) = (row::encode(&before.columns, count)?, row::encode(&after.columns, count)?);
     let of_group = |group: usize| {
@@ -85,7 +96,7 @@ impl Operator for GroupAggregate {
         let after = Results::of(accumulators, &groups)?;
         let emptied = groups.iter().zip(&after.exist).filter(|(_, exists)| !**exists);
         self.groups
-            .remove(Namespace::default(), &emptied.map(|(slot, _)| *slot).collect::<Vec<_>>());
+            .remove(Namespace::default(), &emptied.map(|(slot, _)| *slot).collect::<Vec<_>>())?;
 
         let (kinds, origins) = changes(&before, &after)?;
         let causes: Vec<u32> = origins.iter().map(|&(_, group)| last_rows[group]).collect();
@@ -96,5 +107,9 @@ impl Operator for GroupAggregate {
         let mut output = Changes::of_kinds(columns, kinds);
         output.set_order(batch.order().pick(causes.iter().map(|&row| row as usize)));
         context.emit(output)
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        vec![self.groups.as_state()]
     }
 }

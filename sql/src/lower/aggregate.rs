@@ -6,9 +6,11 @@ use arrow::datatypes::DataType;
 use datafusion_common::ScalarValue;
 use datafusion_expr::{Expr, LogicalPlan, lit};
 use tidelink_operators::window::AlignedWindows;
+use tidelink_runtime::state::Field;
 use tidelink_runtime::{Error, Millis, NodeOptions, Result, Stream};
 use tidelink_table::{Changes, SqlType};
 
+use super::meaning::Meaning;
 use super::windows::fusable_windows;
 use super::{Layout, Lowered, Lowering, Needs, column};
 use crate::exec::aggregate::{Aggregation, Call, Function, LocalAggregate};
@@ -21,7 +23,9 @@ use crate::plan::{Aggregate, AggregateCall, Bound, Expand, Id, Key, WindowKind};
 
 /// An aggregating operator that is about to be added, with columns by position.
 pub(super) struct Stage {
-    pub name: &'static str,
+    /// The operator's id.
+    pub name: String,
+    pub key_fields: Vec<Field>,
     pub input: Lowered,
     pub keys: Vec<usize>,
     pub calls: Vec<Call>,
@@ -49,10 +53,10 @@ impl Lowering<'_> {
     pub(super) fn aggregate(
         &mut self,
         aggregate: &Aggregate,
-        input: &LogicalPlan,
-        all: &Layout,
+        plan: &LogicalPlan,
         needs: &Needs,
     ) -> Result<Lowered> {
+        let (input, all, meaning) = (plan.inputs()[0], &Layout::of(plan), Meaning::of(plan));
         if aggregate.keys.is_empty() && is_always_empty(input) {
             return self.values(&[of_no_rows(aggregate, all)?], all, needs);
         }
@@ -105,12 +109,18 @@ impl Lowering<'_> {
         let input = self.lower(input, &below)?;
         let index = |id: Option<&Id>| id.map(|id| input.layout.index(id)).transpose();
         let (start, end) = (index(start)?, index(end.filter(|_| !is_session))?);
+        let mut layout = all.select(&all.indices(keys.iter().map(|key| &key.output))?);
         let stage = Stage {
-            name: if aggregate.window.is_some() { "window aggregate" } else { "group aggregate" },
+            name: meaning.operator(if aggregate.window.is_some() {
+                "window aggregate"
+            } else {
+                "aggregate"
+            }),
+            key_fields: layout.stored_fields(&meaning),
             keys: input.layout.indices(keys.iter().map(|key| &key.input))?,
             calls: calls
                 .iter()
-                .map(|call| positional(call, &input.layout))
+                .map(|call| positional(call, &input.layout, &meaning))
                 .collect::<Result<_>>()?,
             input,
             retracts: aggregate.retracts,
@@ -118,7 +128,6 @@ impl Lowering<'_> {
             gives_order: needs.order,
         };
 
-        let mut layout = all.select(&all.indices(keys.iter().map(|key| &key.output))?);
         layout.0.extend(aggregate.window.into_iter().flat_map(bound_columns));
         layout.0.extend(all.select(&all.indices(calls.iter().map(|call| &call.output))?).0);
         let stream = match (aggregate.window, fused) {
@@ -140,7 +149,7 @@ impl Lowering<'_> {
     fn options(&self, stage: &Stage) -> NodeOptions {
         NodeOptions {
             ordered: stage.needs_order && self.deterministic,
-            ..NodeOptions::named(stage.name)
+            ..NodeOptions::named(&stage.name)
         }
     }
 
@@ -167,11 +176,11 @@ impl Lowering<'_> {
 
     fn group_stage(&mut self, mut stage: Stage) -> Stream<Changes> {
         let aggregation = self.aggregate_locally(&mut stage, &mut []);
-        let (options, keys) = (self.options(&stage), stage.keys);
+        let (options, keys, key_fields) = (self.options(&stage), stage.keys, stage.key_fields);
         self.graph.operator(
             options,
             vec![(stage.input.stream, by_key(keys.clone()))],
-            move |setup| Ok(GroupAggregate::new(keys.clone(), &aggregation, setup)),
+            move |setup| GroupAggregate::new(keys.clone(), &key_fields, &aggregation, setup),
         )
     }
 
@@ -190,9 +199,11 @@ impl Lowering<'_> {
         };
         Windowed {
             keys: stage.keys.clone(),
+            key_fields: stage.key_fields.clone(),
             key_types: stage.input.layout.types(&stage.keys),
             aggregation: aggregation.unwrap_or_else(of_rows),
             clock,
+            deterministic: self.deterministic,
             ordered_output: stage.gives_order && self.deterministic,
         }
     }
@@ -218,7 +229,7 @@ impl Lowering<'_> {
         self.graph.operator(
             self.options(&stage),
             vec![(stage.input.stream, by_key(stage.keys))],
-            move |setup| Ok(WindowAggregate::new(spec.clone(), panes, setup)),
+            move |setup| WindowAggregate::new(spec.clone(), panes, setup),
         )
     }
 
@@ -233,7 +244,7 @@ impl Lowering<'_> {
         self.graph.operator(
             self.options(&stage),
             vec![(stage.input.stream, by_key(stage.keys))],
-            move |setup| Ok(SessionAggregate::new(spec.clone(), time, gap, setup)),
+            move |setup| SessionAggregate::new(spec.clone(), time, gap, setup),
         )
     }
 }
@@ -257,9 +268,10 @@ fn of_no_rows(aggregate: &Aggregate, all: &Layout) -> Result<Vec<Expr>> {
     aggregate.calls.iter().zip(&all.0).map(result).collect()
 }
 
-fn positional(call: &AggregateCall, layout: &Layout) -> Result<Call> {
+fn positional(call: &AggregateCall, layout: &Layout, meaning: &Meaning) -> Result<Call> {
     let args = layout.indices(&call.args)?;
     Ok(Call {
+        name: meaning.column(&call.output).to_owned(),
         function: call.function.clone(),
         types: layout.types(&args),
         args,

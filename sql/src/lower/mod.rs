@@ -4,6 +4,7 @@
 //! the columns in use, and makes watermarks and order keys only if some operator reads them.
 
 mod aggregate;
+mod meaning;
 mod scan;
 mod sink;
 mod windows;
@@ -13,9 +14,10 @@ use std::collections::BTreeSet;
 use arrow::datatypes::{DataType, Field, Schema};
 use datafusion_common::DFSchema;
 use datafusion_expr::{Expr, ExprSchemable, LogicalPlan};
-use tidelink_runtime::{Error, JobGraph, Millis, Result, Step, Stream};
+use tidelink_runtime::{Error, JobGraph, Millis, Result, Step, Stream, state};
 use tidelink_table::Changes;
 
+use self::meaning::Meaning;
 use crate::exec;
 use crate::expr::{Compiled, compile, from_datafusion};
 use crate::plan::{self, Id, Operation};
@@ -88,6 +90,13 @@ impl Layout {
         indices.iter().map(|&index| self.0[index].1.clone()).collect()
     }
 
+    fn stored_fields(&self, meaning: &Meaning) -> Vec<state::Field> {
+        self.0
+            .iter()
+            .map(|(id, ty)| exec::aggregate::stored_field(meaning.column(id), ty))
+            .collect()
+    }
+
     fn schema(&self) -> Result<DFSchema> {
         let fields: Vec<_> =
             self.0.iter().map(|(id, ty)| Field::new(id, ty.clone(), true)).collect();
@@ -135,12 +144,10 @@ impl Lowering<'_> {
             (LogicalPlan::EmptyRelation(_), _) => self.values(&[], &Layout::of(plan), needs),
             (_, Some(Operation::Scan(scan))) => self.scan(scan, &Layout::of(plan), needs),
             (_, Some(Operation::Values(rows))) => self.values(rows, &Layout::of(plan), needs),
-            (_, Some(Operation::Windows(windows))) => self.windows(windows, inputs[0], needs),
+            (_, Some(Operation::Windows(windows))) => self.windows(windows, plan, needs),
             (_, Some(Operation::Expand(expand))) => self.expand(expand, inputs[0], needs),
-            (_, Some(Operation::Aggregate(aggregate))) => {
-                self.aggregate(aggregate, inputs[0], &Layout::of(plan), needs)
-            }
-            (_, Some(Operation::Rank(rank))) => self.rank(rank, inputs[0], needs),
+            (_, Some(Operation::Aggregate(aggregate))) => self.aggregate(aggregate, plan, needs),
+            (_, Some(Operation::Rank(rank))) => self.rank(rank, plan, needs),
             _ => Err(Error::internal(format_args!("cannot run {}", plan.display()))),
         }
     }

@@ -11,6 +11,7 @@ use datafusion_expr::LogicalPlan;
 use tidelink_runtime::{Error, Millis, Result};
 
 use super::aggregate::{Stage, bound_columns, bound_id};
+use super::meaning::Meaning;
 use super::{Layout, Lowered, Lowering, Needs, column};
 use crate::exec::aggregate::{Call, Function};
 use crate::exec::window::{AssignPanes, AssignWindows, WindowClock};
@@ -96,9 +97,10 @@ impl Lowering<'_> {
     pub(super) fn windows(
         &mut self,
         windows: &Windows,
-        input: &LogicalPlan,
+        plan: &LogicalPlan,
         needs: &Needs,
     ) -> Result<Lowered> {
+        let input = plan.inputs()[0];
         let Windows { kind, clock, time_column, bounds, is_uneven_hop, place } = windows;
         if *is_uneven_hop && needs.panes {
             let message = "to be aggregated, the size of HOP must be a multiple of its slide, which comes first";
@@ -117,7 +119,7 @@ impl Lowering<'_> {
             WindowKind::Session { gap, partition } => self.session_rows(
                 windows,
                 (*gap, partition.as_deref().unwrap_or_default()),
-                input,
+                plan,
                 below,
             ),
             WindowKind::Aligned(aligned) => {
@@ -151,9 +153,10 @@ impl Lowering<'_> {
         &mut self,
         windows: &Windows,
         (gap, partition): (Millis, &[Id]),
-        input: &LogicalPlan,
+        plan: &LogicalPlan,
         needs: Needs,
     ) -> Result<Lowered> {
+        let input = plan.inputs()[0];
         let clock = windows.clock;
         let mut below = Needs { watermarks: !clock.processing, order: true, ..needs.clone() };
         below.columns.extend(partition.iter().cloned());
@@ -162,7 +165,7 @@ impl Lowering<'_> {
         let keys = input.layout.indices(partition)?;
         let function = Function::ArrayAgg { keeps_nulls: true };
         let (stage, layout) =
-            self.keep_rows("session rows", input, keys, (function, Vec::new()), clock, &needs);
+            self.keep_rows(plan, input, keys, (function, Vec::new()), clock, &needs);
         let stream = self.session_stage(stage, clock, time, gap);
         let bounds =
             windows.bounds.iter().cloned().zip(Bound::ALL.map(|bound| column(bound_id(bound))));
@@ -173,9 +176,10 @@ impl Lowering<'_> {
     pub(super) fn rank(
         &mut self,
         rank: &Rank,
-        input: &LogicalPlan,
+        plan: &LogicalPlan,
         needs: &Needs,
     ) -> Result<Lowered> {
+        let input = plan.inputs()[0];
         let Some(&limit) = rank.limit.get() else {
             return Err(Error::invalid("the row number needs a constant upper limit")
                 .with_hint("select from this query WHERE the number is at most some N")
@@ -205,7 +209,7 @@ impl Lowering<'_> {
         let function =
             Function::Top { orders, limit, later_wins_ties: rank.latest_first && limit == 1 };
         let (stage, mut layout) =
-            self.keep_rows("window rank", input, keys, (function, sorted_by), rank.clock, needs);
+            self.keep_rows(plan, input, keys, (function, sorted_by), rank.clock, needs);
         let stream = self.window_stage(stage, rank.clock, Some((end, end)), None);
         if let Some((position, _)) = layout.0.last_mut() {
             position.clone_from(&rank.output);
@@ -217,7 +221,7 @@ impl Lowering<'_> {
     /// layout of its output after [`Unnest`] too.
     fn keep_rows(
         &mut self,
-        name: &'static str,
+        plan: &LogicalPlan,
         Lowered { stream, mut layout }: Lowered,
         keys: Vec<usize>,
         (function, mut args): (Function, Vec<usize>),
@@ -230,8 +234,17 @@ impl Lowering<'_> {
             kept.0.iter().map(|(id, ty)| Field::new(id, ty.clone(), true)).collect();
         args.push(layout.0.len());
         layout.0.push(("row".to_owned(), DataType::Struct(fields.clone())));
-        let call =
-            Call { function, types: layout.types(&args), args, distinct: false, filter: None };
+        let meaning = Meaning::of(plan);
+        let name = format!("{function}({})", meaning.list(kept.0.iter().map(|(id, _)| id)));
+        let key_fields = layout.select(&keys).stored_fields(&meaning);
+        let call = Call {
+            name,
+            function,
+            types: layout.types(&args),
+            args,
+            distinct: false,
+            filter: None,
+        };
 
         let key_columns = layout
             .types(&keys)
@@ -244,7 +257,8 @@ impl Lowering<'_> {
         );
         let input = Lowered { stream: self.step(&stream, Pack { columns, fields }), layout };
         let stage = Stage {
-            name,
+            name: meaning.operator("kept rows"),
+            key_fields,
             input,
             keys,
             calls: vec![call],

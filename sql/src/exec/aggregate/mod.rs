@@ -1,7 +1,8 @@
 //! Aggregate functions, with the accumulators of all groups in columns.
 //!
 //! Every accumulator can export its state as one Arrow column and merge such a column in. That one
-//! mechanism serves aggregation before the exchange, panes shared by windows, and merging sessions.
+//! mechanism serves aggregation before the exchange, panes shared by windows, and merging sessions,
+//! and it is how state is stored.
 
 mod bag;
 mod collections;
@@ -11,6 +12,7 @@ mod local;
 mod sums;
 mod top;
 
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
@@ -18,8 +20,8 @@ use arrow::buffer::NullBuffer;
 use arrow::compute::SortOptions;
 use arrow::datatypes::{DataType, Int64Type};
 use tidelink_runtime::Result;
-use tidelink_runtime::state::{Columns, Slot};
-use tidelink_table::{Changes, RowKind};
+use tidelink_runtime::state::{Columns, Field, Packed, Schema, Slot, StoredColumns};
+use tidelink_table::{Changes, RowKind, row};
 
 pub(crate) use local::LocalAggregate;
 
@@ -57,9 +59,30 @@ impl Function {
     }
 }
 
+/// This names a column of stored state.
+impl Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Count => "COUNT",
+            Self::Sum => "SUM",
+            Self::SquaredDeviations => "SQUARED_DEVIATIONS",
+            Self::Min => "MIN",
+            Self::Max => "MAX",
+            Self::First => "FIRST_VALUE",
+            Self::Last => "LAST_VALUE",
+            Self::ListAgg { .. } => "LISTAGG",
+            Self::ArrayAgg { keeps_nulls: true } => "ARRAY_AGG",
+            Self::ArrayAgg { keeps_nulls: false } => "ARRAY_AGG_IGNORE_NULLS",
+            Self::Top { .. } => "TOP",
+        })
+    }
+}
+
 /// A function applied to columns of the input.
 #[derive(Clone, Debug)]
 pub(crate) struct Call {
+    /// Names its column of the state.
+    pub name: String,
     pub function: Function,
     pub args: Vec<usize>,
     pub types: Vec<DataType>,
@@ -194,6 +217,10 @@ impl Accumulators {
         std::iter::once(self.rows.export(slots)).chain(states).collect()
     }
 
+    fn exported_types(&self) -> Result<Vec<DataType>> {
+        Ok(self.export(&[])?.iter().map(|column| column.data_type().clone()).collect())
+    }
+
     /// Adds what [`Accumulators::export`] gave.
     pub fn merge(&mut self, slots: &[Slot], exported: &[ArrayRef]) -> Result<()> {
         self.rows.merge(slots, &exported[0])?;
@@ -219,7 +246,27 @@ impl Columns for Accumulators {
     }
 }
 
+impl StoredColumns for Accumulators {
+    fn encode(&self, slots: &[Slot]) -> Result<Packed> {
+        row::encode(&self.export(slots)?, slots.len())
+    }
+
+    fn decode(&mut self, slots: &[Slot], values: &Packed) -> Result<()> {
+        let exported = row::decode(values.iter(), &self.exported_types()?)?;
+        self.merge(slots, &exported)
+    }
+}
+
 impl Aggregation {
+    /// Describes the state of groups with these `keys`.
+    pub fn schema(self: &Arc<Self>, keys: &[Field]) -> Result<Schema> {
+        let names = std::iter::once("rows").chain(self.calls.iter().map(|call| &*call.name));
+        let value = names
+            .zip(Accumulators::new(self).exported_types()?)
+            .map(|(name, ty)| stored_field(name, &ty));
+        Ok(Schema { encoding: "row".to_owned(), key: keys.to_vec(), value: value.collect() })
+    }
+
     /// How many rows of the query's input the given `rows` of the operator's input stand for.
     pub fn rows_behind(&self, batch: &Changes, rows: &[u32]) -> u64 {
         let Some(first) = self.partials_from else { return rows.len() as u64 };
@@ -240,6 +287,11 @@ fn counted_rows(call: &Call, args: &[ArrayRef], batch: &Changes) -> Option<NullB
         }
     }
     counted.filter(|counted| counted.null_count() > 0)
+}
+
+/// A field of a state's schema.
+pub(crate) fn stored_field(name: &str, ty: &DataType) -> Field {
+    Field { name: name.to_owned(), ty: row::type_name(ty) }
 }
 
 /// The values of `column` at `slots`.

@@ -6,9 +6,12 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use tidelink_operators::window::{AlignedWindows, Pane};
-use tidelink_runtime::state::{Cursor, KeyedState, Namespace};
-use tidelink_runtime::{Batch, Context, Firing, Metrics, Millis, Operator, Result, Setup};
+use tidelink_runtime::state::{Cursor, KeyedState, ListState, Namespace, Redistribution, StateRef};
+use tidelink_runtime::{
+    Batch, Context, Firing, Instance, Metrics, Millis, Operator, Result, Setup,
+};
 use tidelink_table::Changes;
 use tidelink_table::row::native_values;
 
@@ -50,27 +53,51 @@ struct Emission {
     cursor: Cursor,
 }
 
+/// `emitted_end` in a snapshot, from an instance that has panes in a window already emitted.
+#[derive(Serialize, Deserialize)]
+struct Emitted {
+    instance: usize,
+    instances: usize,
+    end: Millis,
+}
+
 pub(crate) struct WindowAggregate {
     spec: Windowed,
     input: PaneInput,
     panes: KeyedState<Accumulators>,
     /// The end of the last window that was emitted.
     emitted_end: Millis,
+    saved: ListState<Emitted>,
+    instance: Instance,
     emission: Option<Emission>,
     metrics: Metrics,
 }
 
 impl WindowAggregate {
-    pub fn new(spec: Windowed, input: PaneInput, setup: &mut Setup) -> Self {
-        let aggregation = spec.aggregation.clone();
-        Self {
+    pub fn new(spec: Windowed, input: PaneInput, setup: &mut Setup) -> Result<Self> {
+        let (aggregation, instance) = (spec.aggregation.clone(), setup.instance());
+        let schema = aggregation.schema(&spec.key_fields)?;
+        let saved: ListState<Emitted> = setup.list_state("emitted end", Redistribution::Union)?;
+        // In event time all instances agree. In processing time they may not, and after a rescale a
+        // window is rather emitted twice than lost.
+        let is_relevant = |emitted: &&Emitted| {
+            emitted.instances != instance.count || emitted.instance == instance.index
+        };
+        Ok(Self {
             spec,
             input,
-            panes: setup.keyed_state(move || Accumulators::new(&aggregation)),
-            emitted_end: Millis::MIN,
+            panes: setup.keyed_state("panes", schema, move || Accumulators::new(&aggregation))?,
+            emitted_end: saved
+                .iter()
+                .filter(is_relevant)
+                .map(|emitted| emitted.end)
+                .min()
+                .unwrap_or(Millis::MIN),
+            saved,
+            instance,
             emission: None,
             metrics: setup.metrics(),
-        }
+        })
     }
 
     fn add(&mut self, pane: Pane, rows: &Changes) -> Result<()> {
@@ -104,7 +131,7 @@ impl WindowAggregate {
                 accumulators.merge(&slots, &states)?;
             }
             if for_good || pane.1 == end {
-                self.panes.clear(pane);
+                self.panes.clear(pane)?;
             }
         }
         Ok(target)
@@ -125,7 +152,7 @@ impl WindowAggregate {
                     return self.spec.results(&page.keys, bounds, aggregates, context).map(Some);
                 }
                 if *from == MERGED || from.1 == *end {
-                    self.panes.clear(*from);
+                    self.panes.clear(*from)?;
                 }
                 self.emitted_end = *end;
                 self.emission = None;
@@ -213,6 +240,16 @@ impl Operator for WindowAggregate {
 
     fn on_time(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
         if self.spec.clock.processing { Ok(Firing::Done) } else { self.fire(context) }
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        let (Instance { index: instance, count: instances }, end) =
+            (self.instance, self.emitted_end);
+        let is_carried =
+            self.panes.namespaces().next().is_some_and(|(first_end, _)| first_end <= end);
+        *self.saved =
+            is_carried.then_some(Emitted { instance, instances, end }).into_iter().collect();
+        vec![self.panes.as_state(), self.saved.as_state()]
     }
 
     fn on_wake(&mut self, context: &mut Context<'_, Changes>) -> Result<()> {

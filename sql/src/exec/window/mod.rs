@@ -8,6 +8,7 @@ mod assign;
 mod clock;
 mod output;
 mod session;
+mod session_columns;
 
 pub(crate) use aligned::{PaneInput, WindowAggregate};
 pub(crate) use assign::{AssignPanes, AssignWindows, DropLate};
@@ -17,6 +18,7 @@ pub(crate) use session::SessionAggregate;
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
+use tidelink_runtime::state::Field;
 
 use super::aggregate::Aggregation;
 
@@ -26,8 +28,10 @@ use super::aggregate::Aggregation;
 pub(crate) struct Windowed {
     pub keys: Vec<usize>,
     pub key_types: Vec<DataType>,
+    pub key_fields: Vec<Field>,
     pub aggregation: Arc<Aggregation>,
     pub clock: WindowClock,
+    pub deterministic: bool,
     /// Whether the output needs order keys.
     pub ordered_output: bool,
 }

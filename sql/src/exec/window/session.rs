@@ -5,100 +5,65 @@
 
 use std::sync::Arc;
 
-use tidelink_operators::window::Sessions;
-use tidelink_runtime::state::{Columns, KeyedState, Namespace, Packed, Slot, Timers};
-use tidelink_runtime::{Batch, Context, Firing, Metrics, Millis, Operator, Result, Setup};
+use tidelink_runtime::state::{KeyedState, Namespace, Packed, Schema, Slot, StateRef, Timers};
+use tidelink_runtime::{
+    Batch, Context, Firing, Metrics, Millis, Operator, OrderKey, Result, Setup,
+};
 use tidelink_table::Changes;
 use tidelink_table::row::native_values;
 
 use super::Windowed;
-use crate::exec::aggregate::{Accumulators, Aggregation};
+use super::session_columns::{DISCARDED, SessionColumns};
 use crate::exec::keys_of;
 
 const TIMERS_PER_BATCH: usize = 4096;
-
-/// Each key's sessions, whose contents are slots of the accumulators.
-struct SessionColumns {
-    sessions: Vec<Sessions<Slot>>,
-    accumulators: Accumulators,
-    pool: SlotPool,
-}
-
-/// Hands out the accumulators' slots. The first is never handed out: late rows go there.
-struct SlotPool {
-    count: Slot,
-    free: Vec<Slot>,
-}
-
-const DISCARDED: Slot = 0;
-
-impl SlotPool {
-    fn take(&mut self) -> Slot {
-        self.free.pop().unwrap_or_else(|| {
-            self.count += 1;
-            self.count - 1
-        })
-    }
-}
-
-impl SessionColumns {
-    fn new(aggregation: &Arc<Aggregation>) -> Self {
-        let pool = SlotPool { count: DISCARDED + 1, free: Vec::new() };
-        Self { sessions: Vec::new(), accumulators: Accumulators::new(aggregation), pool }
-    }
-
-    /// Adds the rows of `batch` that end before `end` to their `targets`, and empties that.
-    fn absorb(&mut self, targets: &mut Vec<Slot>, batch: &Changes, end: usize) -> Result<()> {
-        self.accumulators.grow(self.pool.count as usize);
-        self.accumulators.absorb(targets, &batch.slice(end - targets.len(), targets.len()))?;
-        self.accumulators.reset(&[DISCARDED]);
-        targets.clear();
-        Ok(())
-    }
-
-    fn release(&mut self, contents: &[Slot]) {
-        self.accumulators.reset(contents);
-        self.pool.free.extend(contents);
-    }
-}
-
-impl Columns for SessionColumns {
-    fn grow(&mut self, slots: usize) {
-        self.sessions.grow(slots);
-    }
-
-    fn reset(&mut self, slots: &[Slot]) {
-        let sessions = slots.iter().flat_map(|&slot| self.sessions[slot as usize].as_slice());
-        self.release(&sessions.map(|session| session.contents).collect::<Vec<_>>());
-        self.sessions.reset(slots);
-    }
-}
 
 pub(crate) struct SessionAggregate {
     spec: Windowed,
     /// `None` in processing time.
     time_column: Option<usize>,
     gap: Millis,
+    /// The time up to which sessions have been emitted.
+    emitted: Millis,
     state: KeyedState<SessionColumns>,
     timers: Timers,
     metrics: Metrics,
 }
 
 impl SessionAggregate {
-    pub fn new(spec: Windowed, time_column: Option<usize>, gap: Millis, setup: &mut Setup) -> Self {
+    pub fn new(
+        spec: Windowed,
+        time_column: Option<usize>,
+        gap: Millis,
+        setup: &mut Setup,
+    ) -> Result<Self> {
         let aggregation = Arc::clone(&spec.aggregation);
-        Self {
+        let schema =
+            Schema { encoding: "sessions".to_owned(), ..aggregation.schema(&spec.key_fields)? };
+        let timer_schema =
+            Schema { encoding: "row".to_owned(), key: schema.key.clone(), value: Vec::new() };
+        Ok(Self {
             spec,
             time_column,
             gap,
-            state: setup.keyed_state(move || SessionColumns::new(&aggregation)),
-            timers: setup.timers(),
+            emitted: Millis::MIN,
+            state: setup
+                .keyed_state("sessions", schema, move || SessionColumns::new(&aggregation))?,
+            timers: setup.timers("timers", timer_schema)?,
             metrics: setup.metrics(),
-        }
+        })
+    }
+
+    /// The time up to which sessions have closed. A deterministic job stays a millisecond behind:
+    /// a window's result may still join a session that closes just then, and whether the frontier
+    /// happens to stop there must not decide.
+    fn progress(&self, context: &Context<'_, Changes>) -> Millis {
+        let progress = self.spec.clock.progress(context);
+        progress.saturating_sub(Millis::from(self.spec.deterministic && progress != Millis::MAX))
     }
 
     fn fire(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
-        let time = self.spec.clock.progress(context);
+        let time = self.progress(context);
         while self.timers.earliest().is_some_and(|earliest| earliest <= time) {
             if context.is_full() {
                 return Ok(Firing::Paused);
@@ -106,13 +71,14 @@ impl SessionAggregate {
             let results = self.close_some(time, context)?;
             context.emit(results)?;
         }
+        self.emitted = time;
         Ok(Firing::Done)
     }
 
     /// Takes the closed sessions of some keys whose timers are due.
     fn close_some(&mut self, time: Millis, context: &Context<'_, Changes>) -> Result<Changes> {
         let clock = self.spec.clock;
-        let due = self.timers.take_due(time, TIMERS_PER_BATCH);
+        let (_, due) = self.timers.take_due(time, TIMERS_PER_BATCH)?;
         let (slots, columns) = self.state.entries(Namespace::default(), &due)?;
         let (mut keys, mut closed, mut emptied) = (Packed::default(), Vec::new(), Vec::new());
         for (key, slot) in due.packed().iter().zip(slots) {
@@ -122,14 +88,14 @@ impl SessionAggregate {
                 closed.push(session);
             }
             match sessions.as_slice().first() {
-                Some(next) => self.timers.set(clock.closing_time(next.end), key),
+                Some(next) => self.timers.set(clock.closing_time(next.end), key)?,
                 None => emptied.push(slot),
             }
         }
         let contents: Vec<Slot> = closed.iter().map(|session| session.contents).collect();
         let aggregates = columns.accumulators.finish(&contents)?;
         columns.release(&contents);
-        self.state.remove(Namespace::default(), &emptied);
+        self.state.remove(Namespace::default(), &emptied)?;
         let bounds = closed.iter().map(|session| (session.start, session.end)).unzip();
         self.spec.results(&keys.into(), bounds, aggregates, context)
     }
@@ -152,7 +118,7 @@ impl Operator for SessionAggregate {
         context: &mut Context<'_, Changes>,
     ) -> Result<()> {
         let clock = self.spec.clock;
-        let progress = clock.progress(context);
+        let progress = self.progress(context);
         let times =
             self.time_column.map(|column| native_values::<Millis>(&batch.columns()[column]));
         let read_under = batch.order().keys();
@@ -175,7 +141,7 @@ impl Operator for SessionAggregate {
                 continue;
             };
             if joined.is_earliest {
-                self.timers.set(clock.closing_time(end), keys.packed().get(row));
+                self.timers.set(clock.closing_time(end), keys.packed().get(row))?;
             }
             if !joined.absorbed.is_empty() {
                 columns.absorb(&mut targets, &batch, row)?;
@@ -190,13 +156,22 @@ impl Operator for SessionAggregate {
         columns.absorb(&mut targets, &batch, batch.len())?;
         self.metrics.dropped_late(late.len() as u64, missing_delay);
         late.retain(|&slot| columns.sessions[slot as usize].as_slice().is_empty());
-        self.state.remove(Namespace::default(), &late);
+        self.state.remove(Namespace::default(), &late)?;
         self.wake_for_next_timer(context);
         Ok(())
     }
 
     fn on_time(&mut self, context: &mut Context<'_, Changes>) -> Result<Firing> {
         if self.spec.clock.processing { Ok(Firing::Done) } else { self.fire(context) }
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        vec![self.state.as_state(), self.timers.as_state()]
+    }
+
+    fn hold(&self) -> OrderKey {
+        let is_behind = self.spec.deterministic && self.emitted != Millis::MAX;
+        if is_behind { OrderKey::watermark(self.emitted) } else { OrderKey::END }
     }
 
     fn on_wake(&mut self, context: &mut Context<'_, Changes>) -> Result<()> {

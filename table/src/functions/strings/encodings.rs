@@ -174,7 +174,9 @@ impl Charset {
         match self {
             Self::Utf8 => out.extend(text.as_bytes()),
             Self::Narrow(last) => {
-                out.extend(text.chars().map(|c| if c <= last.into() { c as u8 } else { b'?' }));
+                out.extend(
+                    text.chars().map(|c| if c <= char::from(last) { c as u8 } else { b'?' }),
+                );
             }
             Self::Marked => {
                 out.extend(if text.is_empty() { &[][..] } else { &[0xfe, 0xff] });

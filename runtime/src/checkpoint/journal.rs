@@ -1,0 +1,199 @@
+//! A job's checkpoints as numbered entries, each of which can be created only once.
+//!
+//! This is also the fence. A run begins by creating the next entry as its claim, and each checkpoint
+//! takes the entry after the run's last. So the entry that a superseded run would write next is its
+//! successor's claim. Claims are never deleted: however late the old run wakes, it finds that entry
+//! taken, cannot complete its checkpoint, and so commits nothing.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use super::manifest::{Blob, Record};
+use crate::storage::Storage;
+use crate::{Epoch, Error, Result, RunId};
+
+const PREFIX: &str = "chk-";
+
+/// An entry that is not a claim.
+struct Kept {
+    number: u64,
+    files: BTreeSet<String>,
+}
+
+pub(super) struct Journal {
+    storage: Arc<dyn Storage>,
+    folder: String,
+    run: RunId,
+    next: u64,
+    /// Oldest first.
+    kept: VecDeque<Kept>,
+}
+
+fn entry_path(folder: &str, number: u64) -> String {
+    format!("{folder}/{PREFIX}{number:010}")
+}
+
+/// Ascending.
+fn numbers(storage: &dyn Storage, folder: &str) -> Result<Vec<u64>> {
+    Ok(storage
+        .list(folder)?
+        .iter()
+        .filter_map(|name| name.strip_prefix(PREFIX)?.parse().ok())
+        .collect())
+}
+
+fn superseded(folder: &str) -> Error {
+    Error::invalid(format_args!("another run has taken over the job in {folder}, so this one ends"))
+}
+
+/// The path and contents of the newest entry that is not a claim.
+pub(super) fn newest(storage: &dyn Storage, folder: &str) -> Result<Option<(String, Record)>> {
+    for number in numbers(storage, folder)?.into_iter().rev() {
+        let path = entry_path(folder, number);
+        match Record::read(storage, &path)? {
+            Some(Record::Claim { .. }) => {}
+            Some(record) => return Ok(Some((path, record))),
+            // A running job deleted it, so there is a newer one.
+            None => return newest(storage, folder),
+        }
+    }
+    Ok(None)
+}
+
+/// The name of a data file. A run names its files after the epoch in which it writes them.
+pub(crate) fn file_name(run: RunId, epoch: Epoch, rest: impl std::fmt::Display) -> String {
+    format!("{}-{epoch}-{rest}", run.attempt)
+}
+
+fn written_at(name: &str) -> Option<(u64, Epoch)> {
+    let mut numbers = name.split('-').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+fn files(record: &Record) -> BTreeSet<String> {
+    match record {
+        Record::Snapshot(manifest) => {
+            manifest.blobs().filter_map(Blob::file_name).map(str::to_owned).collect()
+        }
+        _ => BTreeSet::new(),
+    }
+}
+
+impl Journal {
+    /// Begins a run, and ends all earlier ones. A process that `restarts` does so only if the last
+    /// claim is its own: otherwise two runs would take the job from each other for ever.
+    pub fn claim(
+        storage: &Arc<dyn Storage>,
+        folder: &str,
+        owner: u64,
+        restarts: bool,
+    ) -> Result<Self> {
+        loop {
+            let found = numbers(&**storage, folder)?;
+            let (mut last_claim, mut kept) = (None, VecDeque::new());
+            for &number in &found {
+                match Record::read(&**storage, &entry_path(folder, number)) {
+                    Ok(Some(Record::Claim { job, owner })) => last_claim = Some((job, owner)),
+                    Ok(Some(record)) => kept.push_back(Kept { number, files: files(&record) }),
+                    Err(error) if error.kind() == crate::ErrorKind::Failed => return Err(error),
+                    // Damage counts only in the entry that is restored, which is read again.
+                    Ok(None) | Err(_) => {}
+                }
+            }
+            if restarts && last_claim.is_some_and(|(_, last)| last != owner) {
+                return Err(superseded(folder));
+            }
+            let attempt = found.last().map_or(1, |last| last + 1);
+            let job = last_claim.map_or(owner, |(job, _)| job);
+            let created = storage
+                .create(&entry_path(folder, attempt), Record::Claim { job, owner }.encode()?)?;
+            // If this process stalled since it listed, the number may have been used and freed again.
+            if created && numbers(&**storage, folder)?.last() == Some(&attempt) {
+                let (storage, folder) = (Arc::clone(storage), folder.to_owned());
+                return Ok(Self {
+                    storage,
+                    folder,
+                    run: RunId { job, attempt },
+                    next: attempt + 1,
+                    kept,
+                });
+            }
+        }
+    }
+
+    pub fn run(&self) -> RunId {
+        self.run
+    }
+
+    /// Adds an entry. This is the moment at which a checkpoint is complete.
+    pub fn append(&mut self, record: &Record) -> Result<()> {
+        loop {
+            let (number, path) = (self.next, entry_path(&self.folder, self.next));
+            let created = self.storage.create(&path, record.encode()?)?;
+            let files = if created {
+                files(record)
+            } else {
+                // An earlier write of ours may have succeeded although it reported an error.
+                match Record::read(&*self.storage, &path)? {
+                    Some(Record::Claim { .. }) | None => return Err(superseded(&self.folder)),
+                    Some(ours) => files(&ours),
+                }
+            };
+            self.kept.push_back(Kept { number, files });
+            self.next += 1;
+            if created {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Deletes all but `retained` entries, and then the files that none of those refers to.
+    ///
+    /// Files written after `complete`, the epoch of this run's last checkpoint, may belong to one that
+    /// is under way. An older file that the last checkpoint does not use will never be used again.
+    pub fn collect(&mut self, retained: usize, complete: Option<Epoch>) -> Result<()> {
+        while self.kept.len() > retained {
+            self.storage.delete(&entry_path(&self.folder, self.kept[0].number))?;
+            self.kept.pop_front();
+        }
+        let data = format!("{}/data", self.folder);
+        for name in self.storage.list(&data)? {
+            let is_past = written_at(&name).is_some_and(|(attempt, epoch)| {
+                (attempt, Some(epoch)) <= (self.run.attempt, complete)
+            });
+            if is_past && !self.kept.iter().any(|kept| kept.files.contains(&name)) {
+                self.storage.delete(&format!("{data}/{name}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what killed runs left half written.
+    pub fn sweep(&self) {
+        self.storage.sweep(&self.folder);
+        self.storage.sweep(&format!("{}/data", self.folder));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::Objects;
+
+    #[test]
+    fn a_superseded_run_can_neither_append_nor_restart() {
+        let storage: Arc<dyn Storage> = Arc::new(Objects::in_memory());
+        let mut old = Journal::claim(&storage, "job", 7, false).unwrap();
+        old.append(&Record::Discarded).unwrap();
+        let mut new = Journal::claim(&storage, "job", 8, false).unwrap();
+        assert_eq!(new.run(), RunId { job: 7, attempt: 3 });
+        for _ in 0..3 {
+            new.append(&Record::Discarded).unwrap();
+            new.collect(1, Some(0)).unwrap();
+        }
+        assert_eq!(numbers(&*storage, "job").unwrap(), [1, 3, 6]);
+        assert!(old.append(&Record::Discarded).unwrap_err().message().contains("taken over"));
+        assert!(Journal::claim(&storage, "job", 7, true).is_err());
+        assert!(Journal::claim(&storage, "job", 8, true).is_ok());
+    }
+}

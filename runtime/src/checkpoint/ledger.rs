@@ -1,0 +1,126 @@
+//! Completes snapshots and commits sinks. It runs off the workers' threads, one call at a time.
+//!
+//! Output is published only after a durable manifest lists it. A crash before the manifest loses
+//! only staged output, which the replay makes again; a crash after it leaves commits that the restore
+//! repeats. Committing first would publish rows that the replay then emits a second time.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use super::coordinator::Settlement;
+use super::journal::Journal;
+use super::manifest::{Blob, Manifest, Record, SAVEPOINT_RECORD};
+use super::{Ack, Barrier, Destination, OperatorSnapshot, SnapshotSize};
+use crate::storage::Storage;
+use crate::{Committable, Committer, Cut, Result, RunId};
+
+pub(super) struct SinkAccount {
+    pub committer: Box<dyn Committer>,
+    /// Staged and not yet committed, also from checkpoints that failed and from savepoints.
+    pub pending: Vec<Committable>,
+    pub cut: Option<Cut>,
+}
+
+pub(crate) struct Ledger {
+    pub(super) storage: Arc<dyn Storage>,
+    /// `None` if the job takes no checkpoints.
+    pub(super) journal: Option<Journal>,
+    pub(super) run: RunId,
+    pub(super) key_groups: u32,
+    pub(super) retained: usize,
+    /// The id of each node.
+    pub(super) ids: Vec<String>,
+    /// By node.
+    pub(super) sinks: BTreeMap<usize, SinkAccount>,
+    /// Breaks the protocol, to show that the property tests notice.
+    pub commits_early: bool,
+}
+
+impl Ledger {
+    /// The outer error is a commit's, which fails the job. The inner one fails only the snapshot.
+    pub fn settle(&mut self, settlement: Settlement) -> Result<Result<SnapshotSize>> {
+        let Settlement { barrier, mut acks, expired } = settlement;
+        acks.sort_by_key(|ack| (ack.node, ack.instance));
+        for ack in &mut acks {
+            if let Some(sink) = self.sinks.get_mut(&ack.node) {
+                sink.pending.append(&mut ack.finished);
+                sink.cut = Some(ack.cut);
+            }
+        }
+        if expired {
+            return Ok(Ok(SnapshotSize::default()));
+        }
+        if self.commits_early {
+            self.commit()?;
+        }
+        let stored = self.store(&barrier, acks);
+        // After a savepoint the job goes on from its checkpoints, which know nothing of this output.
+        let is_recovery_point =
+            barrier.is_last || barrier.snapshot == Some(Destination::Checkpoint);
+        if stored.is_ok() && is_recovery_point {
+            self.commit()?;
+            if let Some(journal) = &mut self.journal {
+                // What is not deleted now is deleted after the next checkpoint.
+                let _ = journal.collect(self.retained, Some(barrier.epoch));
+            }
+        }
+        Ok(stored)
+    }
+
+    pub(super) fn commit(&mut self) -> Result<()> {
+        for SinkAccount { committer, pending, cut } in self.sinks.values_mut() {
+            if let Some(cut) = *cut {
+                // A failed commit leaves its items pending, for a snapshot that is settled before the job ends.
+                *pending = committer.commit(pending.clone(), cut)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn store(&mut self, barrier: &Barrier, acks: Vec<Ack>) -> Result<SnapshotSize> {
+        let written = acks.iter().map(|ack| ack.bytes_written).sum();
+        let manifest = self.manifest(barrier, acks)?;
+        let size = SnapshotSize { total: manifest.blobs().map(Blob::length).sum(), written };
+        let mut record = Record::Snapshot(manifest);
+        if let Some(Destination::Savepoint(folder)) = &barrier.snapshot {
+            self.storage.write(&format!("{folder}/{SAVEPOINT_RECORD}"), record.encode()?)?;
+            if !barrier.is_last {
+                return Ok(size);
+            }
+            record = Record::Stopped { run: self.run, savepoint: folder.clone() };
+        }
+        self.journal.as_mut().map_or(Ok(()), |journal| journal.append(&record))?;
+        Ok(size)
+    }
+
+    /// `acks` are in the order of nodes and instances.
+    fn manifest(&self, barrier: &Barrier, acks: Vec<Ack>) -> Result<Manifest> {
+        let mut operators = BTreeMap::new();
+        for ack in acks {
+            let operator: &mut OperatorSnapshot =
+                operators.entry(self.ids[ack.node].clone()).or_default();
+            operator.watermark = Some(ack.cut.watermark).filter(|_| !barrier.finished);
+            if let Some(sink) = self.sinks.get(&ack.node).filter(|_| ack.instance == 0) {
+                (operator.commits, operator.cut) = (sink.pending.clone(), sink.cut);
+            }
+            operator.commits.extend(ack.open);
+            for (name, state) in ack.states? {
+                match operator.states.entry(name) {
+                    Entry::Vacant(entry) => drop(entry.insert(state)),
+                    Entry::Occupied(entry) => entry.into_mut().parts.extend(state.parts),
+                }
+            }
+        }
+        operators.retain(|_, operator| !operator.states.is_empty() || operator.cut.is_some());
+        let Barrier { epoch, finished, .. } = *barrier;
+        Ok(Manifest { run: self.run, epoch, key_groups: self.key_groups, finished, operators })
+    }
+
+    /// Deletes the job's checkpoints, and leaves word of that, so that no resume starts it empty.
+    pub fn discard(&mut self) -> Result<()> {
+        let Some(journal) = &mut self.journal else { return Ok(()) };
+        journal.append(&Record::Discarded)?;
+        journal.collect(1, Some(crate::Epoch::MAX))
+    }
+}

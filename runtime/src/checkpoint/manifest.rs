@@ -1,0 +1,229 @@
+//! The stored description of a checkpoint or savepoint. `docs/checkpoint-format.md` specifies it.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::state::Namespace;
+use crate::storage::Storage;
+use crate::{Committable, Cut, Epoch, Error, Millis, Result, RunId};
+
+const MAGIC: &[u8; 8] = b"TIDELINK";
+const VERSION: u32 = 1;
+
+/// The name of a savepoint's record in its folder.
+pub(super) const SAVEPOINT_RECORD: &str = "_metadata";
+
+/// The contents of a journal entry, or of a savepoint's `_metadata`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) enum Record {
+    /// A run begins. `owner` tells the process that made it from others.
+    Claim {
+        job: u64,
+        owner: u64,
+    },
+    Snapshot(Manifest),
+    /// The job stopped with the savepoint in this folder.
+    Stopped {
+        run: RunId,
+        savepoint: String,
+    },
+    /// The job's checkpoints were deleted, as its settings asked.
+    Discarded,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub run: RunId,
+    pub epoch: Epoch,
+    pub key_groups: u32,
+    /// Whether the job has emitted all that it ever will.
+    pub finished: bool,
+    /// By operator id.
+    pub operators: BTreeMap<String, OperatorSnapshot>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct OperatorSnapshot {
+    /// All instances end an epoch at the same watermark.
+    pub watermark: Option<Millis>,
+    /// By state name.
+    pub states: BTreeMap<String, StateSnapshot>,
+    /// What a sink must have committed before the job goes on from here.
+    pub commits: Vec<Committable>,
+    pub cut: Option<Cut>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StateSnapshot {
+    pub kind: StateKind,
+    pub schema: Schema,
+    /// One for each instance of the operator, in their order.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub(crate) enum StateKind {
+    Keyed,
+    Timers,
+    List,
+}
+
+/// Describes a state's bytes, so that they can be read without the job's code and never misread.
+#[derive(Clone, Debug, Default, Eq, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    /// The name of the encoding.
+    pub encoding: String,
+    /// The fields of a key.
+    pub key: Vec<Field>,
+    /// The fields of a value, unless its encoding names them itself.
+    pub value: Vec<Field>,
+}
+
+/// A field of a [`Schema`].
+#[derive(Clone, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    /// What it means.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: String,
+}
+
+impl Schema {
+    /// For values that serde writes as MessagePack, with the names of their fields.
+    pub fn serde() -> Self {
+        Self { encoding: "msgpack".to_owned(), ..Self::default() }
+    }
+}
+
+impl Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |fields: &[Field]| {
+            fields
+                .iter()
+                .map(|field| format!("{} {}", field.name, field.ty))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        write!(f, "{} ({}) -> ({})", self.encoding, list(&self.key), list(&self.value))
+    }
+}
+
+/// One instance's share of a state.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Part {
+    /// The first of its key groups, and the one after the last.
+    pub key_groups: (u32, u32),
+    /// To be applied in this order.
+    pub segments: Vec<Segment>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Segment {
+    /// The namespaces in which the part's earlier segments no longer count.
+    pub cleared: Vec<Namespace>,
+    pub blob: Blob,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Blob {
+    Inline(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// A file in the folder `data` beside the manifest.
+    File {
+        name: String,
+        length: u64,
+        checksum: u64,
+    },
+}
+
+fn damaged(path: &str, how: impl Display) -> Error {
+    Error::invalid(format_args!("the checkpoint file {path} {how}"))
+        .with_hint("repair it, or restore an older one with 'execution.state-recovery.path'")
+}
+
+impl Blob {
+    /// Writes `bytes` to the file `name` of the snapshot in `folder`.
+    pub fn write(
+        storage: &dyn Storage,
+        folder: &str,
+        name: String,
+        bytes: Vec<u8>,
+    ) -> Result<Self> {
+        let (length, checksum) = (bytes.len() as u64, xxh3_64(&bytes));
+        storage.write(&format!("{folder}/data/{name}"), bytes)?;
+        Ok(Self::File { name, length, checksum })
+    }
+
+    pub fn read(&self, storage: &dyn Storage, folder: &str) -> Result<Vec<u8>> {
+        let (name, length, checksum) = match self {
+            Self::Inline(bytes) => return Ok(bytes.clone()),
+            Self::File { name, length, checksum } => (name, *length, *checksum),
+        };
+        let path = format!("{folder}/data/{name}");
+        match storage.read(&path)? {
+            None => Err(damaged(&path, "is missing")),
+            Some(bytes) if bytes.len() as u64 != length => Err(damaged(
+                &path,
+                format_args!("is damaged: it has {} bytes instead of {length}", bytes.len()),
+            )),
+            Some(bytes) if xxh3_64(&bytes) != checksum => {
+                Err(damaged(&path, "is damaged: its checksum is wrong"))
+            }
+            Some(bytes) => Ok(bytes),
+        }
+    }
+
+    pub fn length(&self) -> u64 {
+        match self {
+            Self::Inline(bytes) => bytes.len() as u64,
+            Self::File { length, .. } => *length,
+        }
+    }
+
+    pub fn file_name(&self) -> Option<&str> {
+        match self {
+            Self::Inline(_) => None,
+            Self::File { name, .. } => Some(name),
+        }
+    }
+}
+
+impl Manifest {
+    pub fn blobs(&self) -> impl Iterator<Item = &Blob> {
+        let states = self.operators.values().flat_map(|operator| operator.states.values());
+        states
+            .flat_map(|state| &state.parts)
+            .flat_map(|part| &part.segments)
+            .map(|segment| &segment.blob)
+    }
+}
+
+impl Record {
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        rmp_serde::encode::write_named(&mut bytes, self).map_err(Error::internal)?;
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(storage: &dyn Storage, path: &str) -> Result<Option<Self>> {
+        let Some(bytes) = storage.read(path)? else { return Ok(None) };
+        let body = bytes
+            .split_last_chunk()
+            .filter(|(body, checksum)| xxh3_64(body) == u64::from_le_bytes(**checksum))
+            .and_then(|(body, _)| body.strip_prefix(MAGIC)?.split_first_chunk());
+        let (version, body) =
+            body.ok_or_else(|| damaged(path, "is damaged or truncated: its checksum is wrong"))?;
+        match u32::from_le_bytes(*version) {
+            VERSION => rmp_serde::from_slice(body)
+                .map(Some)
+                .map_err(|error| damaged(path, format_args!("is damaged: {error}"))),
+            other => Err(Error::unsupported(format_args!("format version {other} of {path}"))
+                .with_hint("use the release of Tidelink that wrote it, or a later one")),
+        }
+    }
+}

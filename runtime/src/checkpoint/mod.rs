@@ -1,0 +1,27 @@
+//! Exactly-once: snapshots at barriers, and what makes them count.
+//!
+//! ```text
+//! checkpoint = Barrier  (each instance: snapshot, upload, Ack)  manifest  commit
+//! ```
+//!
+//! The [`coordinator`] decides and does no I/O. The [`ledger`] writes the manifest, which completes a
+//! checkpoint, and only then lets sinks commit. The [`journal`] keeps a job's manifests in a sequence
+//! that only one run can extend. [`recovery`] starts a run from the newest of them.
+
+mod config;
+mod coordinator;
+mod journal;
+mod ledger;
+mod manifest;
+mod recovery;
+mod signal;
+
+pub(crate) use config::{CheckpointConfig, Retention};
+pub(crate) use coordinator::{Action, Coordinator};
+pub(crate) use journal::file_name;
+pub(crate) use ledger::Ledger;
+pub(crate) use manifest::{Blob, OperatorSnapshot, Part, Segment, StateKind, StateSnapshot};
+pub use manifest::{Field, Schema};
+pub use recovery::Series;
+pub(crate) use recovery::{Lineage, Snapshot, Start};
+pub(crate) use signal::{Ack, Barrier, Destination, Request, Signal, SnapshotSize};

@@ -1,0 +1,287 @@
+//! Finds where a run starts, takes the job over, and repeats the commits that may be missing.
+//!
+//! ```text
+//! <execution.checkpointing.dir>/series-<n>/job-<position>/chk-<entry>
+//! ```
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::journal::{self, Journal};
+use super::ledger::SinkAccount;
+use super::manifest::{Manifest, Record, SAVEPOINT_RECORD};
+use super::{CheckpointConfig, Ledger};
+use crate::state::KeyGroups;
+use crate::storage::Storage;
+use crate::{Error, JobConfig, JobGraph, Notify, Result, RunId};
+
+const SERIES: &str = "series-";
+
+/// The jobs that one script or program runs in turn. They are resumed together.
+#[derive(Clone, Debug)]
+pub struct Series {
+    resumes: bool,
+    /// For each folder of checkpoints, the series's own folder in it.
+    folders: Arc<Mutex<HashMap<String, String>>>,
+}
+
+impl Series {
+    /// A new series, or, if it `resumes`, the newest one in its jobs' checkpoint folder.
+    pub fn new(resumes: bool) -> Self {
+        Self { resumes, folders: Arc::default() }
+    }
+
+    pub(crate) fn resumes(&self) -> bool {
+        self.resumes
+    }
+
+    fn folder(&self, storage: &dyn Storage, dir: &str, notify: &Notify) -> Result<String> {
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+        while !folders.contains_key(dir) {
+            let earlier = resumable_series(storage, dir)?;
+            let new =
+                series_folder(dir, series_numbers(storage, dir)?.last().map_or(1, |last| last + 1));
+            let folder = earlier.clone().filter(|_| self.resumes).unwrap_or(new);
+            // Of two new series that start at once, one goes round again.
+            if storage.create(&format!("{folder}/started"), Vec::new())? || self.resumes {
+                folders.insert(dir.to_owned(), folder);
+                if let Some(earlier) = earlier.filter(|earlier| {
+                    !self.resumes && has_finished(storage, earlier) == Some(false)
+                }) {
+                    notify(&format!(
+                        "note: this is a new job; an unfinished one lies in {earlier}. \
+                         --resume would have continued it."
+                    ));
+                }
+            }
+        }
+        Ok(folders[dir].clone())
+    }
+}
+
+fn series_folder(dir: &str, number: u64) -> String {
+    format!("{dir}/{SERIES}{number}")
+}
+
+/// Ascending.
+fn series_numbers(storage: &dyn Storage, dir: &str) -> Result<Vec<u64>> {
+    let mut numbers: Vec<_> = storage
+        .list(dir)?
+        .iter()
+        .filter_map(|name| name.strip_prefix(SERIES)?.parse().ok())
+        .collect();
+    numbers.sort_unstable();
+    Ok(numbers)
+}
+
+/// The newest series, unless that has no checkpoint and an unfinished one lies before it.
+fn resumable_series(storage: &dyn Storage, dir: &str) -> Result<Option<String>> {
+    let all: Vec<_> = series_numbers(storage, dir)?
+        .into_iter()
+        .map(|number| series_folder(dir, number))
+        .collect();
+    let stored = all.iter().rev().find_map(|series| Some((series, has_finished(storage, series)?)));
+    Ok(stored.filter(|(_, finished)| !finished).map(|(series, _)| series).or(all.last()).cloned())
+}
+
+/// Whether all jobs of a series that have a checkpoint have finished, or `None` if none has one. What
+/// cannot be read counts as unfinished, so that it is never passed over in silence.
+fn has_finished(storage: &dyn Storage, series: &str) -> Option<bool> {
+    let Ok(names) = storage.list(series) else { return Some(false) };
+    let jobs = names.iter().filter(|name| name.starts_with("job-"));
+    let newest =
+        jobs.filter_map(|job| Snapshot::newest(storage, &format!("{series}/{job}")).transpose());
+    newest.map(|snapshot| snapshot.is_ok_and(|snapshot| snapshot.manifest.finished)).min()
+}
+
+/// A checkpoint or savepoint that has been found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Snapshot {
+    /// Names it in messages.
+    pub path: String,
+    /// The folder to which its files' names are relative.
+    pub folder: String,
+    pub manifest: Manifest,
+}
+
+impl Snapshot {
+    fn newest(storage: &dyn Storage, job_folder: &str) -> Result<Option<Self>> {
+        journal::newest(storage, job_folder)?
+            .map(|(path, record)| Self::of(storage, &path, record))
+            .transpose()
+    }
+
+    /// `path` is a savepoint's folder, a job's folder, or the record of one snapshot.
+    fn at(storage: &dyn Storage, path: &str) -> Result<Self> {
+        let is_folder = !storage.list(path).unwrap_or_default().is_empty();
+        let file = if is_folder { format!("{path}/{SAVEPOINT_RECORD}") } else { path.to_owned() };
+        let found = match Record::read(storage, &file)? {
+            Some(record) => Some(Self::of(storage, &file, record)?),
+            None if is_folder => Self::newest(storage, path)?,
+            None => None,
+        };
+        found.ok_or_else(|| {
+            Error::invalid(format_args!("there is no savepoint or checkpoint at {path}"))
+        })
+    }
+
+    fn of(storage: &dyn Storage, path: &str, record: Record) -> Result<Self> {
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        match record {
+            Record::Snapshot(manifest) => {
+                let path = if name == SAVEPOINT_RECORD { folder } else { path };
+                Ok(Self { path: path.to_owned(), folder: folder.to_owned(), manifest })
+            }
+            Record::Stopped { savepoint, .. } => Self::at(storage, &savepoint),
+            Record::Claim { .. } => Err(Error::invalid(format_args!(
+                "{path} marks the start of a run, and holds no state"
+            ))),
+            Record::Discarded => Err(Error::invalid(format_args!(
+                "the checkpoints in {folder} were deleted, as 'execution.checkpointing.externalized-checkpoint-retention' asked"
+            ))),
+        }
+    }
+
+    /// Fails for the first state that belongs to no operator of `graph`.
+    fn check_claimed(&self, graph: &JobGraph) -> Result<()> {
+        match self
+            .manifest
+            .operators
+            .keys()
+            .find(|id| graph.nodes.iter().all(|node| node.id != **id))
+        {
+            Some(id) => Err(self.unclaimed(format_args!("the operator '{id}'"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn unclaimed(&self, owner: impl std::fmt::Display) -> Error {
+        Error::invalid(format_args!(
+            "{} holds state of {owner}, which this job does not have",
+            self.path
+        ))
+        .with_hint(
+            "to drop that state, set 'execution.state-recovery.ignore-unclaimed-state' to 'true'",
+        )
+    }
+}
+
+/// What the first process tells all others before a run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Start {
+    pub run: RunId,
+    /// The job's folder, if it takes checkpoints.
+    pub folder: Option<String>,
+    pub key_groups: KeyGroups,
+    pub restored: Option<Snapshot>,
+    /// Whether an earlier run has finished the job.
+    pub finished: bool,
+}
+
+/// What a process remembers of a job from one run to the next.
+pub(crate) struct Lineage {
+    /// A random number that stands for this process.
+    owner: u64,
+    pub folder: Option<String>,
+    runs: u64,
+}
+
+impl Lineage {
+    pub fn new(owner: u64) -> Self {
+        Self { owner, folder: None, runs: 0 }
+    }
+
+    /// Whether the job's folder shows that it has finished. This is for the other processes, which
+    /// must not wait for a first one that has nothing to run.
+    pub fn has_finished(&self, config: &CheckpointConfig, storage: &dyn Storage) -> Result<bool> {
+        let folder = match (&config.dir, &self.folder) {
+            (Some(_), Some(folder)) => Some(folder.clone()),
+            (Some(dir), None) if config.series.resumes => {
+                resumable_series(storage, dir)?.map(|series| job_folder(&series, config))
+            }
+            _ => None,
+        };
+        let newest = folder.map(|folder| Snapshot::newest(storage, &folder)).transpose()?;
+        Ok(newest.flatten().is_some_and(|snapshot| snapshot.manifest.finished))
+    }
+
+    /// Begins a run in the first process. `journal_storage` holds the job's own checkpoints, and
+    /// `files` the savepoints.
+    pub fn recover(
+        &mut self,
+        graph: &JobGraph,
+        job: &JobConfig,
+        workers: usize,
+        (journal_storage, files): (&Arc<dyn Storage>, &Arc<dyn Storage>),
+        notify: &Notify,
+    ) -> Result<(Start, Ledger)> {
+        let config = &job.checkpoints;
+        if self.folder.is_none() && config.is_on() {
+            let series = config
+                .dir
+                .as_ref()
+                .map(|dir| config.series.folder(&**journal_storage, dir, notify));
+            self.folder = Some(job_folder(&series.transpose()?.unwrap_or_default(), config));
+        }
+        let claim =
+            |folder: &String| Journal::claim(journal_storage, folder, self.owner, self.runs > 0);
+        let mut journal = self.folder.as_ref().map(claim).transpose()?;
+        self.runs += 1;
+        let run =
+            journal.as_ref().map_or(RunId { job: self.owner, attempt: self.runs }, Journal::run);
+
+        let own = self
+            .folder
+            .as_ref()
+            .map(|folder| Snapshot::newest(&**journal_storage, folder))
+            .transpose()?
+            .flatten();
+        let finished = own.as_ref().is_some_and(|snapshot| snapshot.manifest.finished);
+        let restored = match (own, &config.restore_path) {
+            (None, Some(path)) => Some(Snapshot::at(&**files, path)?),
+            (own, _) => own,
+        };
+        restored
+            .iter()
+            .filter(|_| !config.ignores_unclaimed)
+            .try_for_each(|snapshot| snapshot.check_claimed(graph))?;
+        let key_groups = job.key_groups(
+            workers,
+            restored.as_ref().filter(|_| !finished).map(|snapshot| snapshot.manifest.key_groups),
+        )?;
+
+        let mut sinks = BTreeMap::new();
+        for (index, node) in graph.nodes.iter().enumerate() {
+            let Some(committer) = node.committer.as_ref().and_then(|make| make()) else { continue };
+            let stored =
+                restored.as_ref().and_then(|snapshot| snapshot.manifest.operators.get(&node.id));
+            let (pending, cut) =
+                stored.map(|sink| (sink.commits.clone(), sink.cut)).unwrap_or_default();
+            sinks.insert(index, SinkAccount { committer, pending, cut });
+        }
+        if let Some(journal) = &mut journal {
+            journal.sweep();
+            // This frees what failed checkpoints wrote, which may be what filled the disk.
+            journal.collect(config.retained, None)?;
+        }
+        let mut ledger = Ledger {
+            storage: Arc::clone(files),
+            journal,
+            run,
+            key_groups: key_groups.0,
+            retained: config.retained,
+            ids: graph.nodes.iter().map(|node| node.id.clone()).collect(),
+            sinks,
+            commits_early: false,
+        };
+        ledger.commit()?;
+        ledger.sinks.values_mut().try_for_each(|sink| sink.committer.discard_earlier(run))?;
+        Ok((Start { run, folder: self.folder.clone(), key_groups, restored, finished }, ledger))
+    }
+}
+
+fn job_folder(series: &str, config: &CheckpointConfig) -> String {
+    format!("{series}/job-{}", config.position)
+}

@@ -1,0 +1,171 @@
+//! What lies behind a keyed state's memory: the disk, the checkpoints and the memory limit.
+
+use std::rc::Rc;
+
+use super::segment::{Entries, Segments};
+use super::shelf::{Area, Shelf};
+use super::upload::Chain;
+use super::{Budget, Namespace, PendingState};
+use crate::checkpoint::{Destination, Schema, StateKind};
+use crate::{Error, Result};
+
+pub(super) type Writer<'a> = &'a mut dyn FnMut(&Entries) -> Result<()>;
+
+/// The part of a state that is in memory.
+pub(super) trait Contents {
+    /// Writes what has changed since the last such call, or since [`Contents::forget_changes`].
+    fn write_changes(&mut self, write: Writer<'_>) -> Result<()>;
+
+    /// Acts as if the changes had been written.
+    fn forget_changes(&mut self);
+
+    fn write_all(&self, write: Writer<'_>) -> Result<()>;
+}
+
+/// One state of an operator, lent to the runtime for a snapshot.
+pub struct StateRef<'a> {
+    pub(super) backing: &'a mut Backing,
+    pub(super) contents: &'a mut dyn Contents,
+}
+
+pub(super) struct Backing {
+    pub name: String,
+    pub kind: StateKind,
+    pub schema: Schema,
+    pub key_groups: (u32, u32),
+    pub shelf: Option<Shelf>,
+    /// `None` unless checkpoints are incremental.
+    pub increments: Option<Increments>,
+    pub budget: Rc<Budget>,
+    pub charged: usize,
+}
+
+/// What has happened since the last checkpoint.
+#[derive(Default)]
+pub(super) struct Increments {
+    chain: Chain,
+    cleared: Vec<Namespace>,
+    /// The size of the shelf's area of changes.
+    shelved_bytes: u64,
+    /// Once this is false, changes are no longer shelved and the next checkpoint is a base.
+    is_complete: bool,
+}
+
+impl Backing {
+    /// Whether the state must know which of its entries have changed.
+    pub fn tracks_changes(&self) -> bool {
+        self.shelf.is_some() || self.increments.is_some()
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.budget.limit.is_some()
+    }
+
+    /// Notes that the state holds about `bytes` of memory. Returns whether it must move to disk.
+    pub fn charge(&mut self, bytes: usize) -> Result<bool> {
+        let is_over = self.budget.charge(std::mem::replace(&mut self.charged, bytes), bytes);
+        if is_over && self.shelf.is_none() {
+            return Err(Error::invalid(format_args!(
+                "the state '{}' has outgrown 'taskmanager.memory.process.size'",
+                self.name
+            ))
+            .with_hint("raise the limit, or set 'state.backend.type' to 'rocksdb'"));
+        }
+        Ok(is_over)
+    }
+
+    /// Moves the changes of `contents` to disk, between checkpoints.
+    pub fn write_back(&mut self, contents: &mut dyn Contents) -> Result<()> {
+        let Some(shelf) = &self.shelf else { return Ok(()) };
+        contents.write_changes(&mut |entries| {
+            if let Some(increments) =
+                self.increments.as_mut().filter(|increments| increments.is_complete)
+            {
+                shelf.write(Area::Changes, entries)?;
+                increments.shelved_bytes +=
+                    (entries.keys.bytes() + entries.values.bytes()) as u64 + 1;
+                increments.is_complete = !increments.chain.wants_base(increments.shelved_bytes);
+            }
+            shelf.write(Area::State, entries)
+        })
+    }
+
+    /// Deletes a namespace of which something was written.
+    pub fn clear(&mut self, namespace: Namespace) -> Result<()> {
+        self.increments.iter_mut().for_each(|increments| increments.cleared.push(namespace));
+        let Some(shelf) = &self.shelf else { return Ok(()) };
+        if self.increments.as_ref().is_some_and(|increments| increments.shelved_bytes > 0) {
+            shelf.clear(&shelf.span(Area::Changes, Some(namespace)))?;
+        }
+        shelf.clear(&shelf.span(Area::State, Some(namespace)))
+    }
+}
+
+type SegmentSource = Box<dyn Iterator<Item = Result<Vec<u8>>> + Send>;
+
+impl StateRef<'_> {
+    pub(crate) fn is_timers(&self) -> bool {
+        self.backing.kind == StateKind::Timers
+    }
+
+    /// The part of a snapshot that runs on the worker. It encodes only what is in memory, and for an
+    /// increment only what has changed; what is on disk is frozen, to be read by the upload.
+    pub(crate) fn snapshot(mut self, destination: &Destination) -> Result<PendingState> {
+        let is_checkpoint = *destination == Destination::Checkpoint;
+        let (mut chain, mut cleared, mut shelved) = (None, None, None);
+        if let Some(increments) = self.backing.increments.as_mut().filter(|_| is_checkpoint) {
+            let is_increment = increments.is_complete && !increments.chain.wants_base(0);
+            cleared = Some(std::mem::take(&mut increments.cleared)).filter(|_| is_increment);
+            chain = Some(increments.chain.enqueue());
+            if let Some(shelf) =
+                self.backing.shelf.as_ref().filter(|_| increments.shelved_bytes > 0)
+            {
+                shelved = is_increment.then(|| shelf.segments(Area::Changes));
+                shelf.clear(&shelf.span(Area::Changes, None))?;
+            }
+            (increments.shelved_bytes, increments.is_complete) = (0, false);
+        }
+        let segments: SegmentSource = match cleared {
+            Some(_) => Box::new(shelved.into_iter().flatten().chain(self.changes()?)),
+            None => self.everything(is_checkpoint)?,
+        };
+        let Backing { name, kind, schema, key_groups, increments, .. } = self.backing;
+        increments.iter_mut().for_each(|increments| increments.is_complete |= is_checkpoint);
+        let (name, schema) = (name.clone(), schema.clone());
+        Ok(PendingState {
+            name,
+            kind: *kind,
+            schema,
+            key_groups: *key_groups,
+            segments,
+            chain,
+            cleared,
+        })
+    }
+
+    fn changes(&mut self) -> Result<SegmentSource> {
+        let mut segments = Segments::default();
+        self.contents.write_changes(&mut |entries| {
+            segments.add(entries);
+            self.backing.shelf.iter().try_for_each(|shelf| shelf.write(Area::State, entries))
+        })?;
+        Ok(Box::new(segments.0.into_iter().map(Ok)))
+    }
+
+    /// A savepoint is no link of the chain, so it leaves the changes for the next checkpoint.
+    fn everything(&mut self, is_checkpoint: bool) -> Result<SegmentSource> {
+        self.backing.write_back(self.contents)?;
+        if let Some(shelf) = &self.backing.shelf {
+            return Ok(Box::new(shelf.segments(Area::State)));
+        }
+        let mut segments = Segments::default();
+        self.contents.write_all(&mut |entries| {
+            segments.add(entries);
+            Ok(())
+        })?;
+        if is_checkpoint {
+            self.contents.forget_changes();
+        }
+        Ok(Box::new(segments.0.into_iter().map(Ok)))
+    }
+}

@@ -1,0 +1,156 @@
+//! Makes an operator instance's states, each with its share of the snapshot that the run starts from.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use super::backing::Backing;
+use super::keys::hash;
+use super::segment::Entries;
+use super::shelf::Area;
+use crate::checkpoint::{OperatorSnapshot, Part, Schema, Snapshot, StateKind};
+use crate::dataflow::WorkerScope;
+use crate::{Error, Instance, Millis, Result};
+
+pub(crate) struct StateSetup {
+    worker: Rc<WorkerScope>,
+    id: String,
+    pub(super) instance: Instance,
+    opened: BTreeSet<String>,
+}
+
+impl StateSetup {
+    pub fn new(worker: Rc<WorkerScope>, id: String, instance: Instance) -> Self {
+        Self { worker, id, instance, opened: BTreeSet::new() }
+    }
+
+    /// The operator's id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn restored(&self) -> Option<(&Snapshot, &OperatorSnapshot)> {
+        let snapshot = self.worker.start.restored.as_ref()?;
+        Some((snapshot, snapshot.manifest.operators.get(&self.id)?))
+    }
+
+    /// The watermark at which the operator's windows and timers had fired.
+    pub fn restored_watermark(&self) -> Option<Millis> {
+        self.restored()?.1.watermark
+    }
+
+    pub fn has_restored(&self, name: &str) -> bool {
+        self.restored().is_some_and(|(_, operator)| operator.states.contains_key(name))
+    }
+
+    /// How many states the operator has made.
+    pub fn count(&self) -> usize {
+        self.opened.len()
+    }
+
+    /// Fails if the snapshot has a state of this operator that it has not made.
+    pub fn check_claimed(&self) -> Result<()> {
+        let Some((snapshot, operator)) = self.restored() else { return Ok(()) };
+        match operator.states.keys().find(|name| !self.opened.contains(*name)) {
+            Some(name) if !self.worker.config.checkpoints.ignores_unclaimed => {
+                Err(snapshot.unclaimed(format_args!("'{name}' in the operator '{}'", self.id)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn open(&mut self, name: &str, kind: StateKind, schema: Schema) -> Result<Backing> {
+        if !self.opened.insert(name.to_owned()) {
+            return Err(Error::invalid(format_args!(
+                "the operator '{}' has two states named '{name}'",
+                self.id
+            )));
+        }
+        if let Some((snapshot, operator)) = self.restored()
+            && let Some(stored) = operator
+                .states
+                .get(name)
+                .filter(|stored| (stored.kind, &stored.schema) != (kind, &schema))
+        {
+            return Err(Error::invalid(format_args!(
+                "the state '{name}' of the operator '{}' in {} does not fit this job: it is {}, and the job's is {schema}",
+                self.id, snapshot.path, stored.schema
+            )));
+        }
+        let worker = &self.worker;
+        let (is_keyed, config) = (kind != StateKind::List, &worker.config.checkpoints);
+        if is_keyed {
+            self.worker.budget.join();
+        }
+        Ok(Backing {
+            name: name.to_owned(),
+            kind,
+            schema,
+            key_groups: worker.start.key_groups.range(self.instance),
+            shelf: is_keyed.then(|| worker.backend.shelf()).flatten(),
+            increments: (is_keyed && config.incremental && config.interval.is_some())
+                .then(Default::default),
+            budget: Rc::clone(&self.worker.budget),
+            charged: 0,
+        })
+    }
+
+    /// The stored parts of a state, one for each instance that wrote it.
+    pub(super) fn parts(&self, name: &str) -> &[Part] {
+        self.restored()
+            .and_then(|(_, operator)| operator.states.get(name))
+            .map_or(&[], |state| &state.parts)
+    }
+
+    /// Reads the entries of `part` whose keys are `wanted`, a segment at a time.
+    pub(super) fn read(
+        &self,
+        part: &Part,
+        wanted: impl Fn(&[u8]) -> bool,
+        mut load: impl FnMut(Entries) -> Result<()>,
+    ) -> Result<()> {
+        let Some((snapshot, _)) = self.restored() else { return Ok(()) };
+        let worker = &self.worker;
+        // Another part may have entries in a namespace that this one cleared, so they are skipped, not deleted.
+        let segments = part.segments.iter().enumerate();
+        let last_cleared: HashMap<_, _> = segments
+            .clone()
+            .flat_map(|(at, segment)| segment.cleared.iter().map(move |namespace| (*namespace, at)))
+            .collect();
+        for (at, segment) in segments.take_while(|_| !worker.control.is_stopped()) {
+            let bytes = segment.blob.read(&*worker.files, &snapshot.folder)?;
+            let is_cleared = |namespace| {
+                !last_cleared.is_empty()
+                    && last_cleared.get(&namespace).is_some_and(|&last| last > at)
+            };
+            load(Entries::read(&bytes, |namespace, key| !is_cleared(namespace) && wanted(key))?)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the entries of this instance's key groups, and puts them on the shelf if there is one.
+    pub(super) fn read_keyed(
+        &self,
+        backing: &Backing,
+        mut load: impl FnMut(Entries) -> Result<()>,
+    ) -> Result<()> {
+        let ((first, end), groups) = (backing.key_groups, self.worker.start.key_groups);
+        let parts = self
+            .parts(&backing.name)
+            .iter()
+            .filter(|part| part.key_groups.0 < end && first < part.key_groups.1);
+        for part in parts {
+            self.read(
+                part,
+                |key| (first..end).contains(&groups.of(hash(key))),
+                |entries| {
+                    backing
+                        .shelf
+                        .iter()
+                        .try_for_each(|shelf| shelf.write(Area::State, &entries))?;
+                    load(entries)
+                },
+            )?;
+        }
+        Ok(())
+    }
+}

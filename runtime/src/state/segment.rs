@@ -1,0 +1,118 @@
+//! Encoded entries, and their form in a checkpoint's files.
+
+use super::{Namespace, Packed};
+use crate::{Error, Millis, Result};
+
+const HEADER: &[u8] = b"TLSEG\x01";
+
+/// A segment ends after the entries that take it past this size.
+pub(super) const SEGMENT_BYTES: usize = 8 << 20;
+
+/// Entries of one state. An empty value deletes its key.
+#[derive(Default)]
+pub(super) struct Entries {
+    pub namespaces: Vec<Namespace>,
+    pub keys: Packed,
+    pub values: Packed,
+}
+
+impl Entries {
+    pub fn of(namespace: Namespace, keys: Packed, values: Packed) -> Self {
+        Self { namespaces: vec![namespace; keys.len()], keys, values }
+    }
+
+    pub fn push(&mut self, namespace: Namespace, key: &[u8], value: &[u8]) {
+        self.namespaces.push(namespace);
+        self.keys.push(key);
+        self.values.push(value);
+    }
+
+    pub fn len(&self) -> usize {
+        self.namespaces.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Namespace, &[u8], &[u8])> {
+        let pairs = self.keys.iter().zip(self.values.iter());
+        self.namespaces.iter().zip(pairs).map(|(namespace, (key, value))| (*namespace, key, value))
+    }
+
+    /// Adds these entries to `segment`, which may be empty.
+    ///
+    /// An entry is the varint `2 * key length + f`, the namespace if `f` is 1, the key, and the value
+    /// after its length. Without a namespace it has that of the entry before.
+    pub fn append_to(&self, segment: &mut Vec<u8>) {
+        if segment.is_empty() {
+            segment.extend(HEADER);
+        }
+        let mut current = None;
+        for (namespace, key, value) in self.iter() {
+            let is_new = current.replace(namespace) != Some(namespace);
+            write_varint(segment, 2 * key.len() + usize::from(is_new));
+            if is_new {
+                segment
+                    .extend([namespace.0, namespace.1].into_iter().flat_map(Millis::to_le_bytes));
+            }
+            segment.extend_from_slice(key);
+            write_varint(segment, value.len());
+            segment.extend_from_slice(value);
+        }
+    }
+
+    /// The entries of `segment` that are `wanted`.
+    pub fn read(segment: &[u8], wanted: impl Fn(Namespace, &[u8]) -> bool) -> Result<Self> {
+        let parse = || {
+            let mut rest =
+                if segment.is_empty() { segment } else { segment.strip_prefix(HEADER)? };
+            let (mut entries, mut namespace) = (Self::default(), Namespace::default());
+            while !rest.is_empty() {
+                let head = read_varint(&mut rest)?;
+                if head % 2 == 1 {
+                    let mut millis =
+                        || Some(Millis::from_le_bytes(*rest.split_off(..8)?.first_chunk()?));
+                    namespace = (millis()?, millis()?);
+                }
+                let key = rest.split_off(..head / 2)?;
+                let length = read_varint(&mut rest)?;
+                let value = rest.split_off(..length)?;
+                if wanted(namespace, key) {
+                    entries.push(namespace, key, value);
+                }
+            }
+            Some(entries)
+        };
+        parse().ok_or_else(|| Error::invalid("a segment of the checkpoint is malformed"))
+    }
+}
+
+/// Collects entries into segments.
+#[derive(Default)]
+pub(super) struct Segments(pub Vec<Vec<u8>>);
+
+impl Segments {
+    pub fn add(&mut self, entries: &Entries) {
+        if self.0.last().is_none_or(|last| last.len() >= SEGMENT_BYTES) {
+            self.0.push(Vec::new());
+        }
+        self.0.last_mut().into_iter().for_each(|last| entries.append_to(last));
+    }
+}
+
+fn write_varint(out: &mut Vec<u8>, mut number: usize) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+fn read_varint(bytes: &mut &[u8]) -> Option<usize> {
+    let mut number = 0;
+    for shift in (0..usize::BITS).step_by(7) {
+        let byte = *bytes.split_off_first()?;
+        number |= usize::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
+}

@@ -1,0 +1,164 @@
+//! One state's place in the process's sorted store on disk.
+//!
+//! A key there is the shelf's number, an area, the namespace and the state's own key. One area holds
+//! the state. The other holds what was written since the last checkpoint, deletions included, so that
+//! an incremental checkpoint needs no memory however much has changed.
+
+use std::sync::Arc;
+
+use super::segment::{Entries, SEGMENT_BYTES};
+use super::{Namespace, Packed};
+use crate::{Millis, Result};
+
+/// Sorted bytes that can be read in order.
+pub(super) trait Scan: Send {
+    /// The keys from `start` up to `end`, with their values, until there are `most_bytes` of both.
+    fn scan(&self, start: &[u8], end: &[u8], most_bytes: usize) -> Result<(Packed, Packed)>;
+}
+
+/// A sorted store. It need not survive its process.
+pub(super) trait Disk: Scan + Sync {
+    /// An empty value deletes its key.
+    fn write(&self, keys: &Packed, values: &Packed) -> Result<()>;
+
+    /// A missing key has an empty value.
+    fn read(&self, keys: &Packed) -> Result<Packed>;
+
+    fn delete_range(&self, start: &[u8], end: &[u8]) -> Result<()>;
+
+    /// The contents as they are now, whatever is written later.
+    fn freeze(&self) -> Box<dyn Scan>;
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Area {
+    State,
+    Changes,
+}
+
+const PREFIX_BYTES: usize = 5;
+
+#[derive(Clone)]
+pub(super) struct Shelf {
+    disk: Arc<dyn Disk>,
+    number: u32,
+}
+
+/// The part of a scan that is still to come.
+pub(super) struct Span {
+    start: Vec<u8>,
+    end: Vec<u8>,
+    area: Area,
+}
+
+/// The least key that follows all those with this prefix. The area's byte is never 255.
+fn after(mut prefix: Vec<u8>) -> Vec<u8> {
+    while prefix.pop_if(|byte| *byte == u8::MAX).is_some() {}
+    prefix.last_mut().into_iter().for_each(|byte| *byte += 1);
+    prefix
+}
+
+impl Shelf {
+    pub fn new(disk: Arc<dyn Disk>, number: u32) -> Self {
+        Self { disk, number }
+    }
+
+    fn prefix(&self, area: Area, namespace: Option<Namespace>, out: &mut Vec<u8>) {
+        out.extend(self.number.to_be_bytes());
+        out.push(area as u8);
+        if let Some((first, second)) = namespace {
+            out.extend(
+                [first, second].into_iter().flat_map(|time| (time ^ Millis::MIN).to_be_bytes()),
+            );
+        }
+    }
+
+    fn keys<'k>(&self, area: Area, keys: impl Iterator<Item = (Namespace, &'k [u8])>) -> Packed {
+        let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
+        for (namespace, key) in keys {
+            self.prefix(area, Some(namespace), &mut bytes);
+            bytes.extend_from_slice(key);
+            offsets.push(bytes.len());
+        }
+        Packed::new(bytes, offsets)
+    }
+
+    pub fn write(&self, area: Area, entries: &Entries) -> Result<()> {
+        let keys = self.keys(area, entries.iter().map(|(namespace, key, _)| (namespace, key)));
+        if area == Area::State {
+            return self.disk.write(&keys, &entries.values);
+        }
+        // A leading byte keeps a deletion from being one.
+        let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
+        for value in entries.values.iter() {
+            bytes.push(0);
+            bytes.extend_from_slice(value);
+            offsets.push(bytes.len());
+        }
+        self.disk.write(&keys, &Packed::new(bytes, offsets))
+    }
+
+    pub fn read<'k>(
+        &self,
+        namespace: Namespace,
+        keys: impl Iterator<Item = &'k [u8]>,
+    ) -> Result<Packed> {
+        self.disk.read(&self.keys(Area::State, keys.map(|key| (namespace, key))))
+    }
+
+    /// All of an area, or one namespace in it.
+    pub fn span(&self, area: Area, namespace: Option<Namespace>) -> Span {
+        let mut start = Vec::new();
+        self.prefix(area, namespace, &mut start);
+        Span { end: after(start.clone()), start, area }
+    }
+
+    /// The state's entries after one.
+    pub fn span_after(&self, namespace: Namespace, key: &[u8]) -> Span {
+        let start = [&self.span(Area::State, Some(namespace)).start, key, &[0]].concat();
+        Span { start, ..self.span(Area::State, None) }
+    }
+
+    pub fn clear(&self, span: &Span) -> Result<()> {
+        self.disk.delete_range(&span.start, &span.end)
+    }
+
+    /// The next entries of `span`, or none at its end.
+    pub fn next(&self, span: &mut Span, most_bytes: usize) -> Result<Entries> {
+        span.next(&*self.disk, most_bytes)
+    }
+
+    /// An area as it is now, in segments that another thread can make at its own pace.
+    pub fn segments(&self, area: Area) -> impl Iterator<Item = Result<Vec<u8>>> + Send + use<> {
+        let (frozen, mut span) = (self.disk.freeze(), self.span(area, None));
+        std::iter::from_fn(move || {
+            let encode = |entries: Entries| {
+                let mut segment = Vec::new();
+                entries.append_to(&mut segment);
+                (entries.len() > 0).then_some(segment)
+            };
+            span.next(&*frozen, SEGMENT_BYTES).map(encode).transpose()
+        })
+    }
+}
+
+impl Span {
+    fn next(&mut self, disk: &dyn Scan, most_bytes: usize) -> Result<Entries> {
+        let (keys, values) = disk.scan(&self.start, &self.end, most_bytes)?;
+        let mut entries = Entries::default();
+        for (key, value) in keys.iter().zip(values.iter()) {
+            let time = |at: usize| {
+                key[PREFIX_BYTES + at..]
+                    .first_chunk()
+                    .map_or(0, |bytes| Millis::from_be_bytes(*bytes))
+                    ^ Millis::MIN
+            };
+            let value = if self.area == Area::Changes { &value[1..] } else { value };
+            entries.push((time(0), time(8)), &key[PREFIX_BYTES + 16..], value);
+        }
+        if let Some(last) = keys.iter().last() {
+            self.start = [last, &[0]].concat();
+        }
+        Ok(entries)
+    }
+}

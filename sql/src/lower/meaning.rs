@@ -1,0 +1,160 @@
+//! Says what a plan computes, in words that do not depend on where it stands in a script.
+//!
+//! A stateful operator's id is the meaning of its input and its keys, and each aggregate is a named
+//! column outside that id. So a savepoint fits a script that differs only after its operators, and is
+//! never taken for the state of an operator that computes something else.
+
+use std::collections::HashMap;
+
+use datafusion_common::tree_node::{Transformed, TreeNode};
+use datafusion_expr::{Expr, LogicalPlan};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::column;
+use crate::plan::{self, AggregateCall, Id, Operation, WindowKind};
+
+/// Longer descriptions end in their hash, or those of nested views would grow exponentially.
+const LONGEST: usize = 120;
+
+#[derive(Default)]
+pub(super) struct Meaning {
+    /// Which rows there are.
+    rows: String,
+    columns: HashMap<Id, String>,
+}
+
+fn shortened(text: String) -> String {
+    if text.len() <= LONGEST {
+        return text;
+    }
+    format!(
+        "{}... {:016x}",
+        &text[..text.floor_char_boundary(LONGEST / 2)],
+        xxh3_64(text.as_bytes())
+    )
+}
+
+impl Meaning {
+    pub fn of(plan: &LogicalPlan) -> Self {
+        let ids = plan.schema().fields().iter().map(|field| field.name());
+        let inputs: Vec<_> = plan.inputs().into_iter().map(Self::of).collect();
+        if let LogicalPlan::Union(_) = plan {
+            let all = |part: &dyn Fn(&Self) -> &str| {
+                shortened(inputs.iter().map(part).collect::<Vec<_>>().join(" | "))
+            };
+            let columns = ids.map(|id| (id.clone(), all(&|input| input.column(id)))).collect();
+            return Self { rows: all(&|input| &input.rows), columns };
+        }
+        let mut input = inputs.into_iter().next().unwrap_or_default();
+        let (rows, added): (String, Vec<(&Id, String)>) = match (plan, plan::operation(plan)) {
+            (LogicalPlan::Projection(projection), _) => (
+                String::new(),
+                ids.zip(projection.expr.iter().map(|expr| input.expr(expr))).collect(),
+            ),
+            (LogicalPlan::Filter(filter), _) => {
+                (format!(" where {}", input.expr(&filter.predicate)), Vec::new())
+            }
+            (_, Some(Operation::Scan(scan))) => {
+                let stored = scan.table.shape.columns.iter().map(|column| column.name.clone());
+                input.columns.extend(ids.cloned().zip(stored));
+                let computed = scan
+                    .event_time
+                    .iter()
+                    .filter_map(|time| Some((&time.column, input.expr(time.computed.as_ref()?))));
+                (scan.table.shape.name.clone(), computed.collect())
+            }
+            (_, Some(Operation::Values(rows))) => {
+                let texts: Vec<_> = rows.iter().flatten().map(Expr::to_string).collect();
+                (
+                    format!("values {}", texts.join(", ")),
+                    ids.zip(1..).map(|(id, n)| (id, format!("column {n}"))).collect(),
+                )
+            }
+            (_, Some(Operation::Windows(windows))) => {
+                let kind = match &windows.kind {
+                    WindowKind::Aligned(aligned) => aligned.to_string(),
+                    WindowKind::Session { gap, partition } => {
+                        format!("sessions of {gap} by {}", input.list(partition.iter().flatten()))
+                    }
+                };
+                let zone = windows.clock.zone.map_or("", |zone| zone.name());
+                let bounds = windows
+                    .bounds
+                    .iter()
+                    .zip(["window_start", "window_end", "window_time"].map(str::to_owned));
+                (
+                    format!(" in {kind} over {} {zone}", input.column(&windows.time_column)),
+                    bounds.collect(),
+                )
+            }
+            (_, Some(Operation::Expand(expand))) => {
+                let sets: Vec<_> =
+                    expand.omitted.iter().map(|omitted| input.list(omitted)).collect();
+                (
+                    format!(" without {}", sets.join("; ")),
+                    vec![(&expand.number, "grouping set".to_owned())],
+                )
+            }
+            (_, Some(Operation::Aggregate(aggregate))) => {
+                let keys = aggregate
+                    .keys
+                    .iter()
+                    .map(|key| (&key.output, input.column(&key.input).to_owned()));
+                let calls = aggregate.calls.iter().map(|call| (&call.output, input.call(call)));
+                (
+                    format!(" by {}", input.list(aggregate.keys.iter().map(|key| &key.input))),
+                    keys.chain(calls).collect(),
+                )
+            }
+            (_, Some(Operation::Rank(rank))) => {
+                let order =
+                    rank.order.iter().map(|(id, order)| format!("{} {order}", input.column(id)));
+                let (order, limit) =
+                    (order.collect::<Vec<_>>().join(", "), rank.limit.get().unwrap_or(&0));
+                (
+                    format!(" top {limit} by {order} in {}", input.list(&rank.partition)),
+                    vec![(&rank.output, "row number".to_owned())],
+                )
+            }
+            _ => ("nothing".to_owned(), Vec::new()),
+        };
+        input
+            .columns
+            .extend(added.into_iter().map(|(id, meaning)| (id.clone(), shortened(meaning))));
+        Self { rows: shortened(input.rows + &rows), columns: input.columns }
+    }
+
+    /// The id of the operator of this `kind` that gives the plan's rows.
+    pub fn operator(&self, kind: &str) -> String {
+        format!("{kind} of {}", self.rows)
+    }
+
+    pub fn column(&self, id: &str) -> &str {
+        self.columns.get(id).map_or("", String::as_str)
+    }
+
+    pub fn list<'i>(&self, ids: impl IntoIterator<Item = &'i Id>) -> String {
+        ids.into_iter().map(|id| self.column(id)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn call(&self, call: &AggregateCall) -> String {
+        let distinct = if call.distinct { "DISTINCT " } else { "" };
+        let filter = call.filter.as_ref().map(|id| format!(" FILTER {}", self.column(id)));
+        format!(
+            "{}({distinct}{}){}",
+            call.function,
+            self.list(&call.args),
+            filter.unwrap_or_default()
+        )
+    }
+
+    fn expr(&self, expr: &Expr) -> String {
+        let renamed = expr.clone().transform_up(|part| {
+            Ok(match part {
+                Expr::Column(id) => Transformed::yes(column(self.column(&id.name))),
+                other => Transformed::yes(other.unalias()),
+            })
+        });
+        renamed.map(|renamed| renamed.data.to_string()).unwrap_or_default()
+    }
+}

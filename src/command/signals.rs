@@ -1,0 +1,46 @@
+//! What Ctrl-C, SIGTERM and SIGUSR1 do to a job.
+
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
+use tidelink_runtime::{Error, Job, Result};
+
+use crate::diagnostic::say;
+
+pub struct Signals {
+    incoming: signal_hook::iterator::Signals,
+    drains: bool,
+    /// The first signal that asked for the end.
+    ending: Option<i32>,
+}
+
+impl Signals {
+    pub fn catch(drains: bool) -> Result<Self> {
+        let incoming = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1])
+            .map_err(Error::internal)?;
+        Ok(Self { incoming, drains, ending: None })
+    }
+
+    /// Passes on the signals that have come. A job that cannot stop with a savepoint is cancelled, and
+    /// so is one that is asked twice.
+    pub fn relay(&mut self, job: &Job) {
+        for signal in self.incoming.pending() {
+            if signal == SIGUSR1 {
+                job.savepoint().unwrap_or_else(|error| say(format_args!("no savepoint: {error}")));
+            } else if self.ending.is_none() && job.stop(self.drains).is_ok() {
+                say("stopping; a second signal cancels the job at once");
+            } else {
+                job.cancel();
+            }
+            self.ending = self.ending.or(Some(signal).filter(|&signal| signal != SIGUSR1));
+        }
+    }
+
+    /// Whether the user has asked for the end.
+    pub fn is_ending(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    /// The exit code after a cancellation: as shells have it, 128 plus the signal's number.
+    pub fn exit_code(&self) -> u8 {
+        128 + self.ending.unwrap_or(SIGINT) as u8
+    }
+}
