@@ -53,10 +53,24 @@ impl TestTable {
         Self { projection: projection.to_vec(), ..self.clone() }
     }
 
-    pub(crate) fn source(&self, connector: &dyn Connector) -> Result<Source<Changes>> {
+    pub(crate) fn partitioned_by(&self, columns: &[usize]) -> Self {
+        let mut table = self.clone();
+        table.shape.partitioned_by = columns.to_vec();
+        table
+    }
+
+    /// Lets `open` read the options, and refuses those that are left.
+    pub(crate) fn open<T>(
+        &self,
+        open: impl FnOnce(&TableShape, &mut Options) -> Result<T>,
+    ) -> Result<T> {
         let mut options = self.options.clone();
-        let source = connector.source(&self.shape, &self.projection, &mut options)?;
-        options.refuse_unread("the test").map(|()| source)
+        let opened = open(&self.shape, &mut options)?;
+        options.refuse_unread("the test").map(|()| opened)
+    }
+
+    pub(crate) fn source(&self, connector: &dyn Connector) -> Result<Source<Changes>> {
+        self.open(|shape, options| connector.source(shape, &self.projection, options))
     }
 
     /// The rows as `print` shows them, without `+I[` and `]`.

@@ -6,10 +6,19 @@ use super::*;
 use crate::testing::{TestTable, array, assert_mentions, map, row};
 
 fn open(table: &TestTable, split: u32, splits: u32) -> Box<dyn SplitReader<Changes>> {
+    restore(table, split, splits, None)
+}
+
+fn restore(
+    table: &TestTable,
+    split: u32,
+    splits: u32,
+    position: Option<&[u8]>,
+) -> Box<dyn SplitReader<Changes>> {
     let Source::Polled(source) = table.source(&Datagen).unwrap() else {
         panic!("datagen is polled")
     };
-    source.open(split, splits, None).unwrap()
+    source.open(split, splits, position).unwrap()
 }
 
 /// The rows that are due at `now`, and when more are, unless the split has ended.
@@ -119,6 +128,27 @@ fn runs_repeat_whichever_columns_are_read() {
     assert_ne!(first, second);
     let both: Vec<_> = first.iter().zip(second).map(|(a, b)| format!("{a}, {b}")).collect();
     assert_eq!(sample(&table), both);
+}
+
+#[test]
+fn rows_depend_only_on_their_number() {
+    let table = TestTable::new(&[BigInt, VarChar(5)]).with("number-of-rows", "500");
+    let all = sample(&table);
+    let mut reader = open(&table, 1, 3);
+    let Poll::Records(first) = reader.poll(0, 7).unwrap() else { panic!("rows are due") };
+    let rest = drain(&table, restore(&table, 1, 3, Some(&reader.position())).as_mut(), 0).0;
+    assert_eq!(
+        [table.show(&first), rest].concat(),
+        Vec::from_iter(all.into_iter().skip(1).step_by(3))
+    );
+}
+
+#[test]
+fn a_restored_reader_goes_on_at_the_rate() {
+    let table = TestTable::new(&[Int]).with("rows-per-second", "10");
+    let mut reader = restore(&table, 0, 1, Some(&5000_u64.to_le_bytes()));
+    assert_eq!(drain(&table, reader.as_mut(), 7).0.len(), 1);
+    assert_eq!(drain(&table, reader.as_mut(), 1007).0.len(), 10);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod csv;
 mod explain;
 mod json;
 mod numbers;
+mod raw;
 mod scalar;
 mod search;
 mod spell;
@@ -80,8 +81,9 @@ pub(crate) fn from_options(
     match options.required("format")?.as_str() {
         "csv" => Ok(Arc::new(csv::Csv::new(table, projection, options)?)),
         "json" => Ok(Arc::new(json::Json::new(table, projection, options)?)),
+        "raw" => Ok(Arc::new(raw::Raw::new(table, projection, options)?)),
         other => Err(Error::unsupported(format_args!("format '{other}'"))
-            .with_hint("the formats are 'csv' and 'json'")
+            .with_hint("the formats are 'csv', 'json' and 'raw'")
             .at(options.place("format"))),
     }
 }

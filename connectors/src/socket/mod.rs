@@ -2,6 +2,9 @@
 //!
 //! Finding and reaching the server can block, so each attempt has a thread. Reading does not block.
 
+#[cfg(test)]
+mod tests;
+
 use std::io::{self, ErrorKind, Read};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::sync::{Arc, mpsc};
@@ -141,10 +144,11 @@ impl SplitReader<Changes> for Reader {
             let rows = self.take_records(limit)?;
             return Ok(if rows.is_empty() { Poll::PendingUntil(now) } else { Poll::Records(rows) });
         }
-        self.pause = MAX_PAUSE.min(self.pause * 2);
+        let pause = self.pause;
+        self.pause = (pause * 2).clamp(1, MAX_PAUSE);
         Ok(Poll::PendingUntil(match self.link {
             Link::Pausing(until) => until,
-            _ => now + self.pause / 2,
+            _ => now + pause,
         }))
     }
 
@@ -184,7 +188,7 @@ impl Reader {
                 let last = memchr::memrchr(self.server.delimiter, fresh);
                 (self.start, self.complete) = (0, last.map_or(0, |last| known + last + 1));
                 if !fresh.is_empty() {
-                    self.pause = 1;
+                    self.pause = 0;
                 }
                 if self.received.len() - self.complete > MAX_RECORD {
                     let error = format::too_long().with_hint("is 'byte-delimiter' right?");
