@@ -1,0 +1,89 @@
+//! State five times the memory limit, through a `kill -9` and a restore.
+
+use std::fs;
+use std::path::Path;
+
+use crate::engine::{Engine, committed_lines, numbers};
+use crate::{Result, check};
+
+/// Each key keeps this many random hexadecimal digits until its window closes at the end of input.
+const VALUE_BYTES: u64 = 1000;
+
+pub fn run(quick: bool) -> Result<()> {
+    let (keys, limit_mib): (u64, u64) = if quick { (40_000, 256) } else { (5_000_000, 1000) };
+    // Every key comes once, and then a tenth of them again. The kill falls into that second part.
+    let (rows, rate) = (keys + keys / 10, if quick { 8_000 } else { 1_000_000_000 });
+    let folder = tempfile::tempdir()?;
+    let script = format!(
+        "CREATE TABLE events (n BIGINT, payload STRING, ts AS TO_TIMESTAMP_LTZ(1000 + n / 1000, 3), WATERMARK FOR ts AS ts)
+           WITH ('connector' = 'datagen', 'rows-per-second' = '{rate}', 'fields.payload.length' = '{VALUE_BYTES}',
+                 'fields.n.kind' = 'sequence', 'fields.n.start' = '0', 'fields.n.end' = '{last}');
+         CREATE TABLE totals (keys BIGINT, seen BIGINT, bytes BIGINT) WITH ('connector' = 'filesystem', 'path' = 'totals', 'format' = 'csv');
+         CREATE VIEW kept AS SELECT window_start, window_end, window_time, MOD(n, {keys}) AS k, COUNT(*) AS seen, MAX(payload) AS payload
+           FROM TUMBLE(TABLE events, DESCRIPTOR(ts), INTERVAL '1' DAY) GROUP BY window_start, window_end, window_time, MOD(n, {keys});
+         INSERT INTO totals SELECT COUNT(*), SUM(seen), SUM(CAST(CHAR_LENGTH(payload) AS BIGINT)) FROM kept GROUP BY window_start, window_end",
+        last = rows - 1,
+    );
+    let (limit, working_space) = (
+        format!("taskmanager.memory.process.size={limit_mib}m"),
+        format!("io.tmp.dirs={}", folder.path().display()),
+    );
+    let interval = if quick {
+        "execution.checkpointing.interval=100ms"
+    } else {
+        "execution.checkpointing.interval=2s"
+    };
+    let settings = [
+        "--resume",
+        "state.backend.type=rocksdb",
+        "table.local-time-zone=UTC",
+        &limit,
+        &working_space,
+        interval,
+        "execution.checkpointing.dir=state",
+    ];
+
+    let first = Engine::start(folder.path(), &script, &settings)?;
+    let job = folder.path().join("state/series-1/job-0");
+    first.wait_until(|| checkpoint_bytes(&job) >= keys * VALUE_BYTES)?;
+    first.signal(libc::SIGKILL);
+    let (first, stored) = (first.finish(true)?, checkpoint_bytes(&job));
+    let second = Engine::start(folder.path(), &script, &settings)?.finish(false)?;
+
+    let totals: Vec<_> = committed_lines(&folder.path().join("totals"))
+        .iter()
+        .map(|line| numbers(&line.replace(',', " ")))
+        .collect();
+    check("keys, rows and bytes", totals, vec![vec![keys, rows, keys * VALUE_BYTES]])?;
+    let restored_rows = rows - second.rows_read()?;
+    check("whether the restored checkpoint had every key", restored_rows >= keys * 95 / 100, true)?;
+    println!("{keys} keys of {VALUE_BYTES} bytes, limit {limit_mib} MiB, 2 workers, rocksdb");
+    println!(
+        "until the kill:    {:6.1} s, peak {} MiB resident, {} MB in its checkpoint",
+        first.wall,
+        first.peak_mib,
+        stored / 1_000_000
+    );
+    println!(
+        "restore to the end: {:5.1} s, peak {} MiB resident, from row {restored_rows} of {rows}",
+        second.wall, second.peak_mib
+    );
+    Ok(())
+}
+
+/// The size of the data files that the newest complete checkpoint names.
+fn checkpoint_bytes(job: &Path) -> u64 {
+    let files = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+    let name = |file: &fs::DirEntry| file.file_name().to_string_lossy().into_owned();
+    let newest = files(job)
+        .filter(|file| name(file).starts_with("chk-") && !name(file).contains('#'))
+        .max_by_key(name);
+    let manifest = newest.and_then(|file| fs::read(file.path()).ok()).unwrap_or_default();
+    let named: std::collections::HashSet<_> =
+        manifest.split(|byte| !byte.is_ascii_digit() && *byte != b'-').collect();
+    files(&job.join("data"))
+        .filter(|file| named.contains(name(file).as_bytes()))
+        .filter_map(|file| file.metadata().ok())
+        .map(|file| file.len())
+        .sum()
+}

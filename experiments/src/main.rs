@@ -1,0 +1,69 @@
+//! Whole-system benchmarks. Each runs the `tidelink` command that lies beside this one, checks its
+//! results, and prints its figures. A run whose results are wrong prints none and fails.
+
+mod checkpoint_cost;
+mod engine;
+mod large_state;
+mod slow_sink;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Whole-system benchmarks of Tidelink.
+#[derive(Parser)]
+struct Arguments {
+    #[command(subcommand)]
+    experiment: Experiment,
+
+    /// Runs a small version, which shows only that the experiment works.
+    #[arg(long, global = true)]
+    quick: bool,
+}
+
+#[derive(Subcommand)]
+enum Experiment {
+    /// What checkpoints every second cost a windowed aggregate with 100,000 keys.
+    CheckpointCost,
+    /// The size of an incremental checkpoint against the share of the state that changed.
+    Increments {
+        /// The state backend.
+        #[arg(long, default_value = "rocksdb")]
+        backend: String,
+    },
+    /// A job with 5 GB of state is checkpointed, killed and restored within 1 GB of memory.
+    LargeState,
+    /// Memory and checkpoint times behind a sink that cannot keep up.
+    SlowSink,
+    /// The CPU use of a job without input.
+    Idle,
+}
+
+fn main() -> ExitCode {
+    let Arguments { experiment, quick } = Arguments::parse();
+    let outcome = match experiment {
+        Experiment::CheckpointCost => checkpoint_cost::throughput(quick),
+        Experiment::Increments { backend } => checkpoint_cost::increments(&backend, quick),
+        Experiment::LargeState => large_state::run(quick),
+        Experiment::SlowSink => slow_sink::backpressure(quick),
+        Experiment::Idle => slow_sink::idle(quick),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// Fails unless a result is the expected one.
+fn check<T: PartialEq + std::fmt::Debug>(what: &str, found: T, expected: T) -> Result<()> {
+    if found == expected {
+        Ok(())
+    } else {
+        Err(format!("{what}: found {found:?}, expected {expected:?}").into())
+    }
+}

@@ -1,0 +1,40 @@
+//! Runs the small version of each experiment, which checks the engine's results but no figure.
+
+use std::process::Command;
+
+fn quick(arguments: &[&str], says: &str) {
+    let run = Command::new(env!("CARGO_BIN_EXE_tidelink-experiments"))
+        .args(arguments)
+        .arg("--quick")
+        .output()
+        .unwrap();
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    assert!(String::from_utf8_lossy(&run.stdout).contains(says));
+}
+
+#[test]
+fn checkpoint_cost() {
+    quick(&["checkpoint-cost"], "checkpoints a run");
+}
+
+#[test]
+fn increments() {
+    let backend = if cfg!(feature = "rocksdb") { "rocksdb" } else { "hashmap" };
+    quick(&["increments", "--backend", backend], "       0 keys changed");
+}
+
+#[test]
+#[cfg(feature = "rocksdb")]
+fn large_state() {
+    quick(&["large-state"], "restore to the end");
+}
+
+#[test]
+fn slow_sink() {
+    quick(&["slow-sink"], "the longest");
+}
+
+#[test]
+fn idle() {
+    quick(&["idle"], "of a core");
+}
