@@ -22,8 +22,8 @@ const RECONNECT_PAUSE: Millis = 1000;
 /// The longest wait for one of the server's addresses.
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The wait for more bytes doubles up to this.
-const MAX_PAUSE: Millis = 20;
+/// The wait for more bytes is a tenth of the silence so far, and at most this.
+const MAX_PAUSE: Millis = 100;
 
 /// The most bytes that one poll reads.
 const READ_SIZE: u64 = 256 << 10;
@@ -104,7 +104,7 @@ impl PolledSource<Changes> for Server {
             decoder: self.format.decoder(),
             link: Link::Pausing(Millis::MIN),
             deadline: None,
-            pause: 1,
+            silent_since: Millis::MIN,
             received: Vec::new(),
             start: 0,
             complete: 0,
@@ -126,7 +126,7 @@ struct Reader {
     link: Link,
     /// When to give up, while there is no connection.
     deadline: Option<Millis>,
-    pause: Millis,
+    silent_since: Millis,
     /// Whole records at `start..complete`, and then the beginning of one.
     received: Vec<u8>,
     start: usize,
@@ -144,11 +144,9 @@ impl SplitReader<Changes> for Reader {
             let rows = self.take_records(limit)?;
             return Ok(if rows.is_empty() { Poll::PendingUntil(now) } else { Poll::Records(rows) });
         }
-        let pause = self.pause;
-        self.pause = (pause * 2).clamp(1, MAX_PAUSE);
         Ok(Poll::PendingUntil(match self.link {
             Link::Pausing(until) => until,
-            _ => now + pause,
+            _ => now + ((now - self.silent_since) / 10).clamp(1, MAX_PAUSE),
         }))
     }
 
@@ -168,7 +166,7 @@ impl Reader {
                 let thread = std::thread::Builder::new().name("socket connect".to_owned());
                 (thread.spawn(move || sender.send(server.connect())))
                     .map_err(|error| self.unreachable(&error))?;
-                (self.link, self.pause) = (Link::Connecting(outcome), 1);
+                (self.link, self.silent_since) = (Link::Connecting(outcome), now);
             }
             Link::Connecting(outcome) => match outcome.try_recv() {
                 Ok(Ok(stream)) => {
@@ -188,7 +186,7 @@ impl Reader {
                 let last = memchr::memrchr(self.server.delimiter, fresh);
                 (self.start, self.complete) = (0, last.map_or(0, |last| known + last + 1));
                 if !fresh.is_empty() {
-                    self.pause = 0;
+                    self.silent_since = now;
                 }
                 if self.received.len() - self.complete > MAX_RECORD {
                     let error = format::too_long().with_hint("is 'byte-delimiter' right?");

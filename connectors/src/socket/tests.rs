@@ -100,7 +100,7 @@ fn an_idle_reader_is_seldom_polled() {
     pair.rows(1);
     let start = pair.now;
     (0..100).for_each(|_| assert!(pair.poll(1).unwrap().is_empty()));
-    assert!(pair.now - start > 90 * MAX_PAUSE);
+    assert!(pair.now - start > 30 * MAX_PAUSE);
 }
 
 #[test]
