@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::engine::{Engine, Report, committed_lines, numbers, write_lines};
+use crate::engine::{Engine, Report, numbers};
+use crate::files::{committed_lines, files, newest_manifest, size, write_lines};
 use crate::{Result, check};
 
 const KEYS: u64 = 100_000;
@@ -92,16 +93,9 @@ pub fn increments(backend: &str, quick: bool) -> Result<()> {
     ];
     let engine = Engine::start(folder.path(), script, &settings)?;
     let job = folder.path().join("state/series-1/job-0");
-    let entries = || fs::read_dir(&job).into_iter().flatten().count();
-    let stored = || {
-        fs::read_dir(job.join("data"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|file| file.metadata().ok())
-            .map(|file| file.len())
-            .sum::<u64>()
-    };
+    let entries = || files(&job).count();
+    // Small changes lie in the manifest itself.
+    let stored = || size(files(&job.join("data"))) + size(newest_manifest(&job).into_iter());
     println!("{keys} keys, {backend}");
     for (changed, round) in [keys, keys / 10, keys / 100, keys / 1000].into_iter().zip(1..) {
         let before = stored();
@@ -113,7 +107,7 @@ pub fn increments(backend: &str, quick: bool) -> Result<()> {
         // The two INSERTs read the folder separately, and the first change may be followed by a new base.
         let settled = entries() + 2;
         engine.wait_until(|| entries() >= settled)?;
-        println!("{changed:8} keys changed: {:9} bytes of files written", stored() - before);
+        println!("{changed:8} keys changed: {:9} bytes written", stored().saturating_sub(before));
     }
     engine.signal(libc::SIGTERM);
     let report = engine.finish(false)?;

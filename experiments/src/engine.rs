@@ -1,7 +1,7 @@
 //! Starts `tidelink sql`, and measures it from outside.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::fs;
+use std::io::Read;
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::sleep;
@@ -161,23 +161,4 @@ impl Report {
             .find_map(|line| line.split_once(" read").map(|(before, _)| before));
         Ok(before.and_then(|before| numbers(before).pop()).ok_or("the job has no summary")?)
     }
-}
-
-/// Writes a file of `lines`, which appears only when it is whole.
-pub fn write_lines(path: &Path, lines: impl Iterator<Item = String>) -> Result<()> {
-    let hidden = path.with_file_name(".partial");
-    let mut file = BufWriter::new(File::create(&hidden)?);
-    for line in lines {
-        writeln!(file, "{line}")?;
-    }
-    file.flush()?;
-    Ok(fs::rename(hidden, path)?)
-}
-
-/// The committed lines in the folder of a `filesystem` sink.
-pub fn committed_lines(folder: &Path) -> Vec<String> {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten();
-    let visible = files.filter(|file| !file.file_name().to_string_lossy().starts_with('.'));
-    let texts: Vec<_> = visible.filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
-    texts.iter().flat_map(|text| text.lines()).map(str::to_owned).collect()
 }

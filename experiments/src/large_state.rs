@@ -1,9 +1,11 @@
 //! State five times the memory limit, through a `kill -9` and a restore.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use crate::engine::{Engine, committed_lines, numbers};
+use crate::engine::{Engine, numbers};
+use crate::files::{committed_lines, files, name, newest_manifest, size};
 use crate::{Result, check};
 
 /// Each key keeps this many random hexadecimal digits until its window closes at the end of input.
@@ -73,17 +75,9 @@ pub fn run(quick: bool) -> Result<()> {
 
 /// The size of the data files that the newest complete checkpoint names.
 fn checkpoint_bytes(job: &Path) -> u64 {
-    let files = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let name = |file: &fs::DirEntry| file.file_name().to_string_lossy().into_owned();
-    let newest = files(job)
-        .filter(|file| name(file).starts_with("chk-") && !name(file).contains('#'))
-        .max_by_key(name);
-    let manifest = newest.and_then(|file| fs::read(file.path()).ok()).unwrap_or_default();
-    let named: std::collections::HashSet<_> =
+    let manifest =
+        newest_manifest(job).and_then(|file| fs::read(file.path()).ok()).unwrap_or_default();
+    let named: HashSet<_> =
         manifest.split(|byte| !byte.is_ascii_digit() && *byte != b'-').collect();
-    files(&job.join("data"))
-        .filter(|file| named.contains(name(file).as_bytes()))
-        .filter_map(|file| file.metadata().ok())
-        .map(|file| file.len())
-        .sum()
+    size(files(&job.join("data")).filter(|file| named.contains(name(file).as_bytes())))
 }

@@ -3,6 +3,7 @@
 
 mod checkpoint_cost;
 mod engine;
+mod files;
 mod large_state;
 mod slow_sink;
 

@@ -4,7 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::engine::{Engine, numbers, write_lines};
+use crate::engine::{Engine, numbers};
+use crate::files::write_lines;
 use crate::{Result, check};
 
 const LINES_PER_SECOND: u32 = 10_000;
