@@ -14,6 +14,10 @@ use crate::{Epoch, Error, Result, RunId};
 
 const PREFIX: &str = "chk-";
 
+/// An empty file that says that the job has had a checkpoint. Without it, a job that has lost its
+/// checkpoints would look like one that died before its first.
+const WITNESS: &str = "checkpointed";
+
 /// An entry that is not a claim.
 struct Kept {
     number: u64,
@@ -27,6 +31,7 @@ pub(super) struct Journal {
     next: u64,
     /// Oldest first.
     kept: VecDeque<Kept>,
+    has_witness: bool,
 }
 
 fn entry_path(folder: &str, number: u64) -> String {
@@ -35,11 +40,11 @@ fn entry_path(folder: &str, number: u64) -> String {
 
 /// Ascending.
 fn numbers(storage: &dyn Storage, folder: &str) -> Result<Vec<u64>> {
-    Ok(storage
-        .list(folder)?
-        .iter()
-        .filter_map(|name| name.strip_prefix(PREFIX)?.parse().ok())
-        .collect())
+    Ok(storage.list(folder)?.iter().filter_map(|name| number(name)).collect())
+}
+
+fn number(name: &str) -> Option<u64> {
+    name.strip_prefix(PREFIX)?.parse().ok()
 }
 
 fn superseded(folder: &str) -> Error {
@@ -48,16 +53,27 @@ fn superseded(folder: &str) -> Error {
 
 /// The path and contents of the newest entry that is not a claim.
 pub(super) fn newest(storage: &dyn Storage, folder: &str) -> Result<Option<(String, Record)>> {
-    for number in numbers(storage, folder)?.into_iter().rev() {
-        let path = entry_path(folder, number);
-        match Record::read(storage, &path)? {
-            Some(Record::Claim { .. }) => {}
-            Some(record) => return Ok(Some((path, record))),
-            // A running job deleted it, so there is a newer one.
-            None => return newest(storage, folder),
+    // A listing is not atomic. Beside a running job it can miss both the entry that goes and the one
+    // that comes, so a loss is believed only when several agree.
+    for _ in 0..3 {
+        let names = storage.list(folder)?;
+        for number in names.iter().rev().filter_map(|name| number(name)) {
+            let path = entry_path(folder, number);
+            match Record::read(storage, &path)? {
+                Some(Record::Claim { .. }) => {}
+                Some(record) => return Ok(Some((path, record))),
+                // A running job deleted it, so there is a newer one.
+                None => return newest(storage, folder),
+            }
+        }
+        if !names.iter().any(|name| name == WITNESS) {
+            return Ok(None);
         }
     }
-    Ok(None)
+    Err(Error::invalid(format_args!("the job in {folder} had a checkpoint, which is missing"))
+        .with_hint(format!(
+            "put its newest {PREFIX} file back, or start a new job without --resume"
+        )))
 }
 
 /// The name of a data file. A run names its files after the epoch in which it writes them.
@@ -116,6 +132,7 @@ impl Journal {
                     run: RunId { job, attempt },
                     next: attempt + 1,
                     kept,
+                    has_witness: false,
                 });
             }
         }
@@ -142,6 +159,12 @@ impl Journal {
             self.kept.push_back(Kept { number, files });
             self.next += 1;
             if created {
+                // The checkpoint is complete without it, so a failure is left to the next one.
+                self.has_witness = self.has_witness
+                    || self
+                        .storage
+                        .create(&format!("{}/{WITNESS}", self.folder), Vec::new())
+                        .is_ok();
                 return Ok(());
             }
         }

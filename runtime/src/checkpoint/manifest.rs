@@ -140,8 +140,9 @@ pub(crate) enum Blob {
 }
 
 fn damaged(path: &str, how: impl Display) -> Error {
-    Error::invalid(format_args!("the checkpoint file {path} {how}"))
-        .with_hint("repair it, or restore an older one with 'execution.state-recovery.path'")
+    Error::invalid(format_args!("the checkpoint file {path} {how}")).with_hint(
+        "repair it, or drop --resume and name an older one in 'execution.state-recovery.path'",
+    )
 }
 
 impl Blob {

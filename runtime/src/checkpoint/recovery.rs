@@ -86,14 +86,18 @@ fn resumable_series(storage: &dyn Storage, dir: &str) -> Result<Option<String>> 
     Ok(stored.filter(|(_, finished)| !finished).map(|(series, _)| series).or(all.last()).cloned())
 }
 
-/// Whether all jobs of a series that have a checkpoint have finished, or `None` if none has one. What
-/// cannot be read counts as unfinished, so that it is never passed over in silence.
+/// Whether all jobs of a series that have a checkpoint have finished or were discarded, or `None` if
+/// none has one. What cannot be read counts as unfinished, so that it is never passed over in silence.
 fn has_finished(storage: &dyn Storage, series: &str) -> Option<bool> {
     let Ok(names) = storage.list(series) else { return Some(false) };
     let jobs = names.iter().filter(|name| name.starts_with("job-"));
     let newest =
-        jobs.filter_map(|job| Snapshot::newest(storage, &format!("{series}/{job}")).transpose());
-    newest.map(|snapshot| snapshot.is_ok_and(|snapshot| snapshot.manifest.finished)).min()
+        jobs.filter_map(|job| journal::newest(storage, &format!("{series}/{job}")).transpose());
+    let is_over = |(path, record): (String, Record)| {
+        matches!(record, Record::Discarded)
+            || Snapshot::of(storage, &path, record).is_ok_and(|snapshot| snapshot.manifest.finished)
+    };
+    newest.map(|entry| entry.is_ok_and(is_over)).min()
 }
 
 /// A checkpoint or savepoint that has been found.
