@@ -18,6 +18,8 @@ mod sink;
 pub mod source;
 pub mod state;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod time;
 
 pub use batch::{Batch, Order, Records};

@@ -1,0 +1,34 @@
+//! Every conformance case gives Flink's answer, however the work is divided.
+
+use std::process::Command;
+
+use crate::case::Case;
+use crate::process::Launch;
+
+fn check_all(configure: impl Fn(&Case, &mut Command)) {
+    let failure = |case: &Case| {
+        let scratch = tempfile::tempdir().unwrap();
+        let mut command = case.command(scratch.path());
+        configure(case, &mut command);
+        // Shown only if the test fails, where it names a case that hangs.
+        println!("{}", case.name);
+        case.check(&command.run()).err().map(|problem| format!("{}: {problem}", case.name))
+    };
+    let failures: Vec<_> = Case::all().iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} failed:\n\n{}", failures.len(), failures.join("\n\n"));
+}
+
+#[test]
+fn on_one_worker() {
+    check_all(|_, command| _ = command.arg("-w1"));
+}
+
+#[test]
+fn on_three_workers() {
+    check_all(|_, command| _ = command.arg("-w3"));
+}
+
+#[test]
+fn in_tiny_pieces() {
+    check_all(|case, command| _ = command.arg("-w3").args(case.tiny_pieces()));
+}

@@ -1,0 +1,16 @@
+//! Drives the real `tidelink` command. It is one test binary, so that it links once.
+//!
+//! Tests wait for conditions and assert no speed. They run in the repository's root, and all their
+//! traffic goes to loopback ports of processes that they started.
+
+mod case;
+mod changelog;
+mod cluster;
+mod conformance;
+mod files;
+mod messages;
+mod peers;
+mod process;
+mod sources;
+mod stopping;
+mod terminal;

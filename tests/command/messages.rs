@@ -1,0 +1,127 @@
+//! What the command says, and on which stream.
+
+use std::fs;
+
+use crate::changelog::{changes, rows};
+use crate::process::{Launch, csv, sql, tidelink};
+use crate::sources::FLIGHTS;
+
+#[test]
+fn stdout_has_only_results() {
+    let ended = sql("SET 'pipeline.name' = 'sums'; SET 'pipeline.object-reuse' = 'true';
+                     SELECT 1 + 1; SELECT 'two'")
+    .run()
+    .succeeded()
+    .said("note: ")
+    .said("sums: finished in");
+    assert_eq!(changes(&ended.stdout).collect::<Vec<_>>(), [("+I", "2"), ("+I", "two")]);
+    assert_eq!(ended.stdout.lines().count(), 2);
+    assert!(!(ended.stdout + &ended.stderr).contains('\x1b'), "a pipe gets no escape codes");
+}
+
+/// The milliseconds in a text such as `20 h 40 min 2 ms`.
+fn millis(span: &str) -> u64 {
+    let units = [("d", 86_400_000), ("h", 3_600_000), ("min", 60_000), ("s", 1000), ("ms", 1)];
+    let words: Vec<_> = span.split(' ').collect();
+    let part = |pair: &[&str]| {
+        pair[0].parse::<u64>().unwrap() * units.iter().find(|unit| unit.0 == pair[1]).unwrap().1
+    };
+    words.chunks(2).map(part).sum()
+}
+
+#[test]
+fn the_summary_names_the_least_delay_that_keeps_all_rows() {
+    let example = fs::read_to_string(FLIGHTS).unwrap();
+    let summary_with = |delay: u64| {
+        let interval = format!("'{}.{:03}' SECOND(9, 3)", delay / 1000, delay % 1000);
+        sql(&example.replace("'24' HOUR", &interval)).run().succeeded()
+    };
+    let ended = summary_with(3_600_000).said("324 dropped as late");
+    let kept: u64 = rows(&ended.stdout)
+        .iter()
+        .map(|row| row.split(", ").nth(2).unwrap().parse::<u64>().unwrap())
+        .sum();
+    assert_eq!(kept, 12_208 - 324);
+    let (_, advice) = ended.stderr.split_once("A watermark delay of ").unwrap();
+    let (delay, _) = advice.split_once(" instead of 1 h would have kept them.").unwrap();
+    assert!(!summary_with(millis(delay)).said(", 0 dropped as late").stderr.contains("delay"));
+    summary_with(millis(delay) - 1).said(", 1 dropped as late").said(delay);
+}
+
+#[test]
+fn an_error_shows_its_place_and_a_near_name_before_anything_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "SELECT 1;\nSELECT qyt FROM (VALUES (1)) t(qty);\n";
+    fs::write(folder.path().join("job.sql"), script).unwrap();
+    let ended = tidelink().current_dir(&folder).args(["-f", "job.sql"]).run().exited_with(1);
+    let expected = [
+        "error: unknown column `qyt`",
+        " --> job.sql: line 2, column 8",
+        "2 | SELECT qyt FROM (VALUES (1)) t(qty);",
+        "  |        ^^^",
+        "hint: did you mean `qty`?",
+    ];
+    assert_eq!(ended.stderr.lines().collect::<Vec<_>>(), expected);
+    assert_eq!(ended.stdout, "");
+}
+
+#[test]
+fn a_bad_row_names_its_file_line_and_column() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("b.csv"), "a,1\n\"two\nlines\",2\nc,x\n").unwrap();
+    sql(&format!(
+        "CREATE TABLE t (s STRING, n INT) WITH ({}); SELECT * FROM t",
+        csv(folder.path())
+    ))
+    .run()
+    .failed_with("b.csv, line 4: column 2 (`n`): cannot read 'x' as INT");
+}
+
+#[test]
+fn keys_that_only_tune_flink_get_one_notice() {
+    let ended = sql("SET 'pipeline.object-reuse' = 'true'; SELECT 1;
+                     SET 'table.exec.mini-batch.size' = '100'; SELECT 2")
+    .args(["-D", "taskmanager.memory.process.size=2g", "-D", "pipeline.object-reuse=false"])
+    .run()
+    .succeeded();
+    let notes: Vec<_> = ended.stderr.lines().filter(|line| line.starts_with("note:")).collect();
+    let expected = "note: accepted without effect, since they only tune Flink: \
+        'pipeline.object-reuse', 'table.exec.mini-batch.size', 'taskmanager.memory.process.size'";
+    assert_eq!(notes, [expected]);
+}
+
+#[test]
+fn unknown_keys_and_bad_values_are_refused() {
+    sql("SELECT 1")
+        .args(["-D", "paralelism.default=2"])
+        .run()
+        .failed_with("option 'paralelism.default' is not supported")
+        .said("did you mean `parallelism.default`?");
+    sql("SELECT 1;\nSET 'no.such.key' = '1'").run().failed_with("'no.such.key'").said("line 2");
+    sql("SELECT 1").arg("-Dparallelism.default=many").run().failed_with("'many'");
+}
+
+#[test]
+fn wrong_arguments_are_named() {
+    tidelink().run().exited_with(2).said("--file");
+    sql("SELECT 1").args(["-D", "key"]).run().exited_with(2).said("expected KEY=VALUE");
+    tidelink().args(["-f", "absent.sql"]).run().failed_with("cannot read absent.sql");
+    tidelink().args(["-w", "0", "-e", "SELECT 1"]).run().failed_with("1 to 1024 worker threads");
+    sql("SELECT 1").args(["-p", "1"]).run().failed_with("there is no process 1");
+}
+
+#[test]
+fn the_thread_count_comes_from_the_flag_then_the_setting_then_the_cores() {
+    let script =
+        "CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen', 'number-of-rows' = '5000');
+                  CREATE TABLE printed (n INT) WITH ('connector' = 'print');
+                  INSERT INTO printed SELECT DISTINCT n FROM numbers";
+    let printers = |arguments: &[&str]| {
+        let ended = tidelink().args(["-e", script]).args(arguments).run().succeeded();
+        let number = |line: &str| line.split_once("> ").map_or(1, |(n, _)| n.parse().unwrap());
+        ended.stdout.lines().map(number).max().unwrap()
+    };
+    assert_eq!(printers(&["-Dparallelism.default=3", "-w5"]), 5);
+    assert_eq!(printers(&["-Dparallelism.default=3"]), 3);
+    assert_eq!(printers(&[]), std::thread::available_parallelism().unwrap().get());
+}
