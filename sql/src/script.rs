@@ -97,6 +97,10 @@ impl Planner<'_> {
             planning.statement(located.statement).map_err(|error| error.at(located.place))?;
         }
         planning.script.jobs.extend(planning.endless);
+        // Peers must agree on what a plan's text leaves out too, such as values and tables' options.
+        for job in &mut planning.script.jobs {
+            text.trim_start_matches('\u{feff}').lines().for_each(|line| job.graph.describe(line));
+        }
         Ok(planning.script)
     }
 }

@@ -6,8 +6,8 @@ use std::net::TcpStream;
 use std::process::Command;
 
 use crate::changelog::rows;
-use crate::cluster::{Pair, host_file, listener, printed};
-use crate::process::{ENDLESS, Launch, Running, csv, sql, tidelink, wait_until};
+use crate::cluster::{Pair, host_file, listener};
+use crate::process::{ENDLESS, Launch, Running, csv, sql, tidelink};
 
 const SHORT: &str = "SELECT n FROM (VALUES (1), (2)) t(n)";
 
@@ -26,9 +26,7 @@ fn completes(pair: &Pair, first: Running, second: Command) {
 
 fn start_endless(pair: &Pair) -> [Running; 2] {
     let processes = pair.start(ENDLESS);
-    for process in &processes {
-        process.stdout.wait_for("+I[");
-    }
+    processes[0].stdout.wait_for("+I[");
     processes
 }
 
@@ -139,9 +137,7 @@ fn a_frozen_peer_ends_the_other() {
 #[test]
 fn ctrl_c_on_one_process_cancels_both() {
     let pair = Pair::on_free_ports();
-    let processes = pair.start(ENDLESS);
-    wait_until(|| !printed(&processes).is_empty(), || processes[0].stderr.text());
-    let [first, second] = processes;
+    let [first, second] = start_endless(&pair);
     second.interrupt().said("cancelled after");
     first.finish().exited_with(130).said("cancelled after");
 }

@@ -39,8 +39,8 @@ fn flights_give_the_same_rows_on_one_thread_and_on_two_processes() {
         let parts = pair
             .start(&in_chunks)
             .map(|process| process.finish().succeeded().said(&summary).stdout);
-        assert!(parts.iter().all(|part| !part.is_empty()), "both processes have results");
-        assert_eq!(rows(&parts.concat()), rows(&alone.stdout));
+        // A query's rows are gathered in the first process, in an order that never varies.
+        assert_eq!(parts, [alone.stdout, String::new()]);
     }
 }
 
