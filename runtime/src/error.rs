@@ -94,18 +94,8 @@ impl Error {
         unknown: &str,
         candidates: impl IntoIterator<Item = S>,
     ) -> Self {
-        let unknown = unknown.to_lowercase();
-        let tolerance = unknown.chars().count().div_ceil(3).min(4);
-        let nearest = candidates
-            .into_iter()
-            .map(|name| {
-                let name = name.as_ref();
-                (strsim::osa_distance(&unknown, &name.to_lowercase()), name.to_owned())
-            })
-            .filter(|(distance, _)| *distance <= tolerance)
-            .min();
-        match nearest {
-            Some((_, name)) => self.with_hint(format_args!("did you mean `{name}`?")),
+        match nearest(unknown, candidates) {
+            Some(name) => self.with_hint(format_args!("did you mean `{name}`?")),
             None => self,
         }
     }
@@ -136,6 +126,24 @@ impl Error {
     pub fn hint(&self) -> Option<&str> {
         self.0.hint.as_deref()
     }
+}
+
+/// The candidate that `unknown` is most likely a misspelling of, if any.
+pub(crate) fn nearest<S: AsRef<str>>(
+    unknown: &str,
+    candidates: impl IntoIterator<Item = S>,
+) -> Option<String> {
+    let unknown = unknown.to_lowercase();
+    let tolerance = unknown.chars().count().div_ceil(3).min(4);
+    candidates
+        .into_iter()
+        .map(|name| {
+            let name = name.as_ref();
+            (strsim::osa_distance(&unknown, &name.to_lowercase()), name.to_owned())
+        })
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min()
+        .map(|(_, name)| name)
 }
 
 impl Display for Error {

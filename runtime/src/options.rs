@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::error::nearest;
 use crate::{Error, Place, Result};
 
 /// Settings, each with the place in the script that gave it.
@@ -71,7 +72,15 @@ impl Options {
 
     /// Reads text that must be there.
     pub fn required(&mut self, key: &str) -> Result<String> {
-        self.text(key).ok_or_else(|| Error::invalid(format_args!("option '{key}' is required")))
+        self.text(key).ok_or_else(|| {
+            let error = Error::invalid(format_args!("option '{key}' is required"));
+            match nearest(key, self.values.keys().filter(|other| !self.known.contains(*other))) {
+                Some(misspelt) => error
+                    .at(self.place(&misspelt))
+                    .with_hint(format_args!("is '{misspelt}' meant to be `{key}`?")),
+                None => error,
+            }
+        })
     }
 
     /// Reads `true` or `false`, in any case.

@@ -44,6 +44,8 @@ pub struct Script {
     pub jobs: Vec<PlannedJob>,
     /// The settings and hints that were accepted although they only tune Flink.
     pub ignored: BTreeSet<String>,
+    /// What will run as written, and probably not as meant.
+    pub warnings: Vec<String>,
 }
 
 /// One job of a script.
@@ -172,6 +174,7 @@ impl Planning<'_> {
             Some(job) => job,
             None => self.new_job(settings)?,
         };
+        let never_commits = !bounded && !job.config.takes_checkpoints();
         let mut lowering = Lowering {
             graph: &mut job.graph,
             deterministic,
@@ -186,6 +189,16 @@ impl Planning<'_> {
                     "{separator}{}",
                     target.as_ref().map_or("query", |target| &target.name)
                 );
+            }
+            if let Some(target) = target
+                .as_ref()
+                .filter(|target| never_commits && target.sink.sink.committer().is_some())
+            {
+                self.script.warnings.push(format!(
+                    "`{}` shows its rows only when they are committed, and this job neither ends nor takes checkpoints; \
+                     set 'execution.checkpointing.interval', or run it with --drain",
+                    target.name
+                ));
             }
             match target {
                 Some(target) => lowering.insert(&output, target, settings.drops_nulls)?,

@@ -77,7 +77,7 @@ pub struct WorkerArgs {
     pub process: usize,
 
     /// A file with one host:port for each process [default: 127.0.0.1, from port 2101]
-    #[arg(short = 'h', long, value_name = "FILE")]
+    #[arg(short = 'h', long, value_name = "FILE", requires = "processes")]
     hostfile: Option<PathBuf>,
 
     /// A file with the secret that all processes share [default: the variable TIDELINK_SECRET]

@@ -16,7 +16,14 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    match args::Command::parse() {
+    // `-h` names timely's host file, but alone it is a call for help.
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if let [_, _, only] = &mut arguments[..]
+        && only == "-h"
+    {
+        *only = "--help".into();
+    }
+    match args::Command::parse_from(arguments) {
         args::Command::Sql(args) => sql::run(&args),
     }
 }

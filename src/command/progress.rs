@@ -34,6 +34,9 @@ impl Progress {
         let rate = counters.rows_read.saturating_sub(self.rows_then) as f64 / elapsed.as_secs_f64();
         let mut line =
             format!("{} read, {} a second", rows(counters.rows_read), grouped(rate as u64));
+        if counters.late_rows > 0 {
+            line += &format!(", {} late", grouped(counters.late_rows));
+        }
         if let Some(time) = counters.watermark.and_then(DateTime::from_timestamp_millis) {
             line += &format!(", watermark {}", time.format("%F %T"));
         }

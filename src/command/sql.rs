@@ -53,6 +53,7 @@ fn run_script(args: &SqlArgs, text: &str) -> Result<ExitCode> {
             ignored.join(", ")
         ));
     }
+    script.warnings.iter().for_each(|warning| say(format_args!("warning: {}", printable(warning))));
     if script.jobs.is_empty() {
         say("note: the script has no INSERT and no query, so nothing was run");
     }

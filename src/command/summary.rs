@@ -29,6 +29,16 @@ fn span(mut millis: Millis) -> String {
     parts.join(" ")
 }
 
+/// An interval literal that is at least `millis` long. Flink's take two digits unless told otherwise.
+fn interval(millis: Millis) -> String {
+    let count = |length: Millis| (millis.max(1) - 1) / length + 1;
+    let units = [("SECOND", 1000), ("MINUTE", 60_000), ("HOUR", 3_600_000), ("DAY", 86_400_000)];
+    match units.into_iter().find(|&(_, length)| count(length) < 100) {
+        Some((unit, length)) => format!("INTERVAL '{}' {unit}", count(length)),
+        None => format!("INTERVAL '{}' DAY(6)", count(86_400_000)),
+    }
+}
+
 /// `delays` are those of the job's watermarks.
 pub fn summary(
     name: &str,
@@ -59,9 +69,10 @@ pub fn summary(
             .filter(|delay| delays.iter().all(|other| *other == Some(*delay)))
         {
             Some(delay) => format!(
-                "\nA watermark delay of {} instead of {} would have kept them.",
+                "\nA watermark delay of {} instead of {} would have kept them, and so would {}.",
                 span(delay.saturating_add(missing)),
-                span(delay)
+                span(delay),
+                interval(delay.saturating_add(missing))
             ),
             None => {
                 format!("\nA watermark delay longer by {} would have kept them.", span(missing))
@@ -91,5 +102,9 @@ mod tests {
     fn writes_numbers_and_spans() {
         assert_eq!([0, 999, 1000, 1_234_567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
         assert_eq!([0, 60_000, 90_061_001].map(span), ["0 ms", "1 min", "1 d 1 h 1 min 1 s 1 ms"]);
+        assert_eq!(
+            [2001, 99_000, 99_001].map(interval),
+            ["INTERVAL '3' SECOND", "INTERVAL '99' SECOND", "INTERVAL '2' MINUTE"]
+        );
     }
 }

@@ -43,7 +43,7 @@ fn the_summary_names_the_least_delay_that_keeps_all_rows() {
         .sum();
     assert_eq!(kept, 12_208 - 324);
     let (_, advice) = ended.stderr.split_once("A watermark delay of ").unwrap();
-    let (delay, _) = advice.split_once(" instead of 1 h would have kept them.").unwrap();
+    let (delay, _) = advice.split_once(" instead of 1 h would have kept them").unwrap();
     assert!(!summary_with(millis(delay)).said(", 0 dropped as late").stderr.contains("delay"));
     summary_with(millis(delay) - 1).said(", 1 dropped as late").said(delay);
 }
@@ -124,4 +124,67 @@ fn the_thread_count_comes_from_the_flag_then_the_setting_then_the_cores() {
     assert_eq!(printers(&["-Dparallelism.default=3", "-w5"]), 5);
     assert_eq!(printers(&["-Dparallelism.default=3"]), 3);
     assert_eq!(printers(&[]), std::thread::available_parallelism().unwrap().get());
+}
+
+#[test]
+fn a_failure_at_run_time_names_its_row_or_its_expression() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.csv");
+    fs::write(&path, "1,2024-01-01 00:00:00\n\"2\",2024-01-01 00:00:01\n0,\n4,\n").unwrap();
+    let table = format!(
+        "CREATE TABLE t (n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ({}, 'csv.null-literal' = '');\n",
+        csv(&path)
+    );
+    let windowed = "SELECT COUNT(*) FROM t GROUP BY TUMBLE(ts, INTERVAL '1' SECOND)";
+    for chunk_bytes in [7, 1 << 20] {
+        let chunks = format!("-Dtidelink.source.chunk-bytes={chunk_bytes}");
+        sql(&(table.clone() + windowed))
+            .arg(chunks)
+            .run()
+            .failed_with("rows.csv, line 3: the time attribute");
+    }
+    sql(&(table + "SELECT 8 / n FROM t"))
+        .run()
+        .failed_with("division by zero")
+        .said("line 2, column 12");
+}
+
+#[test]
+fn misspelt_names_of_every_kind_get_the_right_one() {
+    let table = "CREATE TABLE t (n INT) WITH ('connector' = 'datagen');";
+    for (script, hint) in [
+        (format!("{table} SELECT SUMM(n) FROM t"), "`SUM`"),
+        (
+            format!("{table} SELECT * FROM TUMBEL(TABLE t, DESCRIPTOR(n), INTERVAL '1' DAY)"),
+            "`TUMBLE`",
+        ),
+        (table.replace("connector", "conector") + "SELECT n FROM t", "`connector`"),
+    ] {
+        sql(&script).run().failed_with(hint);
+    }
+}
+
+#[test]
+fn a_filter_over_views_that_double_a_column_is_not_inlined_without_end() {
+    let views: String = (1..=40)
+        .map(|n| format!("CREATE VIEW v{n} AS SELECT x + x AS x FROM v{};", n - 1))
+        .collect();
+    let script = format!(
+        "CREATE VIEW v0 AS SELECT CAST(x AS BIGINT) AS x FROM (VALUES 1, -1) t(x); {views} SELECT x FROM v40 WHERE x > 0"
+    );
+    assert_eq!(rows(&sql(&script).run().succeeded().stdout), [(1i64 << 40).to_string()]);
+}
+
+#[test]
+fn an_endless_job_that_would_never_commit_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = format!(
+        "CREATE TABLE numbers (n INT) WITH ('connector' = 'datagen'); CREATE TABLE kept (n INT) WITH ({});
+         INSERT INTO kept SELECT n FROM numbers",
+        csv(folder.path())
+    );
+    sql(&script)
+        .start()
+        .stderr
+        .wait_for("warning: `kept` shows its rows only when they are committed");
 }

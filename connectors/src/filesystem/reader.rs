@@ -50,6 +50,12 @@ impl ChunkReader<Changes> for FileReader {
             Err(error) => Chunk { begin, end: range.end, records: Err(error) },
         }
     }
+
+    fn describe(&mut self, split: &Split, offset: u64) -> String {
+        let line =
+            OpenFile::new(&split.name).and_then(|file| file.line_at(offset, self.format.as_ref()));
+        line.map_or_else(|_| split.name.clone(), |line| format!("{}, line {line}", split.name))
+    }
 }
 
 impl FileReader {

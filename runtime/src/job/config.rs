@@ -76,6 +76,11 @@ impl JobConfig {
         self
     }
 
+    /// Whether the job takes checkpoints as it runs. If not, its sinks commit only when it ends.
+    pub fn takes_checkpoints(&self) -> bool {
+        self.checkpoints.interval.is_some()
+    }
+
     pub(crate) fn restarts(&self) -> bool {
         !matches!(self.restart_strategy, RestartStrategy::Never)
     }

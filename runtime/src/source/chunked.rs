@@ -5,6 +5,7 @@
 //! a released chunk that is not yet emitted.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::alignment::Lead;
@@ -131,8 +132,10 @@ impl<B: Batch> Operator for Enumerator<B> {
 }
 
 struct Parsed<B> {
-    records: Result<(B, Marks)>,
-    bytes: u64,
+    /// The outer error is the reader's, and the inner one that of a record's event time.
+    records: Result<Result<(B, Marks)>>,
+    split: Split,
+    bytes: Range<u64>,
 }
 
 struct Reader<B> {
@@ -149,6 +152,23 @@ struct Reader<B> {
 fn report<B: Batch>(context: &mut Context<'_, B>, report: Report) -> Result<()> {
     context.reply(bincode::serialize(&report).map_err(Error::internal)?);
     Ok(())
+}
+
+impl<B: Batch> Reader<B> {
+    /// Finds the first record in `bytes` whose event time fails with `error`, by reading ever shorter ranges.
+    fn located(&mut self, mut error: Error, split: &Split, bytes: Range<u64>) -> Error {
+        let (mut good, mut bad) = (bytes.start, bytes.end);
+        while bad - good > 1 {
+            let end = good.midpoint(bad);
+            let chunk =
+                self.chunks.read(split, ChunkRange { start: bytes.start, end, exact: true });
+            match chunk.records.and_then(|batch| Marks::of(&self.event_time, batch)) {
+                Ok(_) => good = end,
+                Err(earlier) => (bad, error) = (end, earlier),
+            }
+        }
+        error.context(self.chunks.describe(split, good))
+    }
 }
 
 impl<B: Batch> Operator for Reader<B> {
@@ -169,8 +189,10 @@ impl<B: Batch> Operator for Reader<B> {
                     self.to_parse.insert(at, (chunk, split, range));
                     context.wake_at(Millis::MIN);
                 }
-                (Action::Release(position), Some(Parsed { records, bytes })) => {
-                    let (mut batch, marks) = records?;
+                (Action::Release(position), Some(Parsed { records, split, bytes })) => {
+                    let (mut batch, marks) =
+                        records?.map_err(|error| self.located(error, &split, bytes.clone()))?;
+                    let bytes = bytes.end - bytes.start;
                     position.key(&mut batch, &marks, self.node, self.keys);
                     self.metrics.read(batch.len(), bytes);
                     context.emit(batch)?;
@@ -192,20 +214,15 @@ impl<B: Batch> Operator for Reader<B> {
             context.wake_at(Millis::MIN);
         }
         let chunk = self.chunks.read(&split, range);
-        let records = chunk.records.and_then(|batch| {
-            Marks::of(&self.event_time, batch).map_err(|error| error.context(&split.name))
-        });
+        let records = chunk.records.map(|batch| Marks::of(&self.event_time, batch));
+        let good = records.iter().flatten().next();
         let summary = Summary {
             // An exact range is never read twice, even if the reader failed before it began.
             begin: if range.exact { range.start } else { chunk.begin },
             end: chunk.end,
-            records: records
-                .as_ref()
-                .ok()
-                .map(|(batch, marks)| (batch.len(), marks.highest_watermark())),
+            records: good.map(|(batch, marks)| (batch.len(), marks.highest_watermark())),
         };
-        self.parsed
-            .insert(id, Parsed { records, bytes: summary.end.saturating_sub(summary.begin) });
+        self.parsed.insert(id, Parsed { records, split, bytes: summary.begin..summary.end });
         report(context, Report::Parsed(id, summary))
     }
 }

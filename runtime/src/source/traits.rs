@@ -76,6 +76,11 @@ pub struct Chunk<B> {
 pub trait ChunkReader<B> {
     /// Reads one chunk.
     fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<B>;
+
+    /// Names the record that begins at `offset`, for an error.
+    fn describe(&mut self, split: &Split, offset: u64) -> String {
+        format!("{}, byte {offset}", split.name)
+    }
 }
 
 /// A source with a fixed number of sequential splits.

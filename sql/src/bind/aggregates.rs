@@ -13,13 +13,7 @@ use super::Binder;
 use super::group::Grouping;
 use super::relation::{Relation, RowScope};
 use crate::exec::aggregate::Function;
-use crate::expr::{self, Typed};
-
-#[rustfmt::skip]
-const NAMES: [&str; 15] = [
-    "COUNT", "SUM", "AVG", "MIN", "MAX", "FIRST_VALUE", "LAST_VALUE", "LISTAGG", "ARRAY_AGG",
-    "VAR_POP", "VAR_SAMP", "VARIANCE", "STDDEV_POP", "STDDEV_SAMP", "STDDEV",
-];
+use crate::expr::{self, AGGREGATES, Typed};
 
 /// Flink has these too. Knowing them gives a better message than "unknown function".
 const REFUSED: [&str; 6] = [
@@ -55,7 +49,7 @@ impl BoundCall {
 pub(super) fn as_aggregate(expr: &ast::Expr) -> Option<(String, &ast::Function)> {
     let ast::Expr::Function(call) = expr else { return None };
     let name = call.name.0.last()?.as_ident()?.value.to_uppercase();
-    (call.over.is_none() && (NAMES.contains(&&*name) || REFUSED.contains(&&*name)))
+    (call.over.is_none() && (AGGREGATES.contains(&&*name) || REFUSED.contains(&&*name)))
         .then_some((name, call))
 }
 

@@ -60,6 +60,9 @@ impl SelectScope<'_, '_> {
             Error::invalid(format_args!(
                 "column `{name}` is neither in GROUP BY nor inside an aggregate"
             ))
+            .with_hint(
+                "GROUP BY takes expressions, not the positions or new names of selected columns",
+            )
         })
     }
 

@@ -28,11 +28,8 @@ impl EventTime<Changes> for Watermarks {
         }
         let times = &batch.columns()[self.time_column];
         if times.null_count() > 0 {
-            return Err(Error::failed(format_args!(
-                "the time attribute {} is NULL in a row",
-                self.name
-            ))
-            .with_hint("compute one that is never NULL, for example with COALESCE"));
+            return Err(Error::failed(format_args!("the time attribute {} is NULL", self.name))
+                .with_hint("compute one that is never NULL, for example with COALESCE"));
         }
         let candidates = self.watermark.evaluate(&batch)?.remove(0);
         let mut watermarks = native_values::<Millis>(&candidates).to_vec();

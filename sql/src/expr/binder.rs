@@ -8,7 +8,7 @@ use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 use tidelink_table::functions::Session;
 
-use super::{Typed, call, calls, compare, conditional, interval, literal};
+use super::{Typed, call, calls, compare, conditional, interval, kernel, literal};
 use crate::parse::{ident_place, place, sql_type};
 
 /// Gives meaning to what an expression refers to.
@@ -45,10 +45,18 @@ struct Binder<'a> {
 impl Binder<'_> {
     fn bind(&mut self, expr: &Sql) -> Result<Typed> {
         let intercepted = self.resolver.intercept(expr).transpose();
-        intercepted.unwrap_or_else(|| self.lower(expr)).map_err(|error| match error.place() {
+        let bound = intercepted.unwrap_or_else(|| self.lower(expr)).map_err(|error| match error
+            .place()
+        {
             Some(_) => error,
             None => error.at(place(expr)),
-        })
+        })?;
+        // Finding the place of a whole chain for each of its operators would take quadratic time.
+        kernel::locate(&bound.expr, || match expr {
+            Sql::BinaryOp { right, .. } => place(&**right),
+            _ => place(expr),
+        });
+        Ok(bound)
     }
 
     fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Sql>) -> Result<Vec<Typed>> {

@@ -49,13 +49,20 @@ pub(crate) fn call(name: &str, args: Vec<Typed>, session: &Session) -> Result<Ty
     }
 }
 
+/// The aggregate functions, which a resolver binds.
+#[rustfmt::skip]
+pub(crate) const AGGREGATES: [&str; 15] = [
+    "COUNT", "SUM", "AVG", "MIN", "MAX", "FIRST_VALUE", "LAST_VALUE", "LISTAGG", "ARRAY_AGG",
+    "VAR_POP", "VAR_SAMP", "VARIANCE", "STDDEV_POP", "STDDEV_SAMP", "STDDEV",
+];
+
 /// Fails unless [`call`] knows a function called `name`.
 pub(super) fn check_name(name: &str) -> Result<()> {
     let names = || functions::names().chain(LAZY);
     if name == BETWEEN_SYMMETRIC || names().any(|known| known.eq_ignore_ascii_case(name)) {
         return Ok(());
     }
-    let words = names().filter(|known| known.starts_with(char::is_alphabetic));
+    let words = names().chain(AGGREGATES).filter(|known| known.starts_with(char::is_alphabetic));
     Err(Error::invalid(format_args!("unknown function `{name}`")).suggesting(name, words))
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::datatypes::DataType;
 use chrono_tz::Tz;
@@ -11,6 +11,7 @@ use datafusion_expr::expr::ScalarFunction;
 use datafusion_expr::{
     ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
 };
+use tidelink_runtime::Place;
 use tidelink_table::SqlType;
 use tidelink_table::functions::{Call, Datum, Session};
 
@@ -21,7 +22,13 @@ pub(super) fn apply(name: String, call: Call, args: Vec<Expr>, session: &Session
     let ty = call.returns.clone();
     let volatility = if call.volatile { Volatility::Volatile } else { Volatility::Immutable };
     let signature = Signature::exact(call.params.iter().map(SqlType::arrow).collect(), volatility);
-    let function = ScalarUDF::from(KernelFunction { name, call, zone: session.zone, signature });
+    let function = ScalarUDF::from(KernelFunction {
+        name,
+        call,
+        zone: session.zone,
+        signature,
+        place: OnceLock::new(),
+    });
     Typed::folded(Expr::ScalarFunction(ScalarFunction::new_udf(Arc::new(function), args)), ty)
 }
 
@@ -32,11 +39,22 @@ pub(super) fn as_call(expr: &Expr) -> Option<(&str, &[SqlType], &[Expr])> {
     Some((&function.name, &function.call.params, args))
 }
 
+/// Tells a call that [`apply`] made where it is written, unless it knows.
+pub(super) fn locate(expr: &Expr, place: impl FnOnce() -> Option<Place>) {
+    if let Expr::ScalarFunction(call) = expr
+        && let Some(function) = call.func.inner().downcast_ref::<KernelFunction>()
+    {
+        function.place.get_or_init(place);
+    }
+}
+
 struct KernelFunction {
     name: String,
     call: Call,
     zone: Tz,
     signature: Signature,
+    /// Where the call is written, for errors at run time.
+    place: OnceLock<Option<Place>>,
 }
 
 impl KernelFunction {
@@ -84,7 +102,9 @@ impl ScalarUDFImpl for KernelFunction {
         match self.call.kernel.evaluate(&args, call.number_rows) {
             Ok(Datum::Array(array)) => Ok(ColumnarValue::Array(array)),
             Ok(Datum::Scalar(value)) => ScalarValue::try_from_array(&value, 0).map(Into::into),
-            Err(error) => Err(DataFusionError::External(Box::new(error))),
+            Err(error) => Err(DataFusionError::External(Box::new(
+                error.at(self.place.get().copied().flatten()),
+            ))),
         }
     }
 }

@@ -18,6 +18,6 @@ mod tests;
 mod typed;
 
 pub(crate) use binder::{Resolver, bind, bind_condition};
-pub(crate) use calls::call;
+pub(crate) use calls::{AGGREGATES, call};
 pub(crate) use compile::{Compiled, compile, from_datafusion};
 pub(crate) use typed::Typed;

@@ -69,7 +69,10 @@ pub(crate) fn window_call(factor: &ast::TableFactor) -> Result<Option<WindowCall
     let [ast::ObjectNamePart::Identifier(function)] = name.0.as_slice() else { return Ok(None) };
     let upper = function.value.to_uppercase();
     let Some((_, parameters)) = PARAMETERS.iter().find(|(name, _)| *name == upper) else {
-        return Ok(None);
+        let error = Error::unsupported(format_args!("the table function {}", function.value));
+        return Err(error
+            .at(ident_place(function))
+            .suggesting(&upper, PARAMETERS.map(|(name, _)| name)));
     };
     let mut intervals =
         in_order(&upper, parameters, arguments).map_err(|error| error.at(ident_place(function)))?;

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use datafusion_common::tree_node::Transformed;
+use datafusion_common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion_common::{Column, Result};
 use datafusion_expr::utils::{conjunction, split_conjunction};
 use datafusion_expr::{Expr, Filter, LogicalPlan};
@@ -38,6 +38,7 @@ impl OptimizerRule for PushFilters {
             below = &filter.input;
         }
         match operation(below) {
+            None if grows_too_large(&conditions, below) => Ok(Transformed::no(plan)),
             None | Some(Operation::Windows(Windows { kind: WindowKind::Aligned(_), .. })) => {
                 PushDownFilter::new().rewrite(plan, config)
             }
@@ -48,6 +49,30 @@ impl OptimizerRule for PushFilters {
             Some(_) => Ok(Transformed::no(plan)),
         }
     }
+}
+
+/// Whether `plan` is a projection whose expressions would make `conditions` too large. Through views
+/// that each use a column twice, they would double again and again.
+fn grows_too_large(conditions: &[&Expr], plan: &LogicalPlan) -> bool {
+    const MOST_ADDED_NODES: usize = 1000;
+    let LogicalPlan::Projection(projection) = plan else { return false };
+    let mut uses = datafusion_common::HashMap::new();
+    conditions.iter().for_each(|condition| condition.add_column_ref_counts(&mut uses));
+    let added = |(column, count): (&&Column, &usize)| {
+        let expr =
+            projection.schema.maybe_index_of_column(column).map(|index| &projection.expr[index]);
+        count * expr.map_or(0, |expr| size(&expr.clone().unalias()) - 1)
+    };
+    uses.iter().map(added).sum::<usize>() > MOST_ADDED_NODES
+}
+
+fn size(expr: &Expr) -> usize {
+    let mut nodes = 0;
+    let _ = expr.apply(|_| {
+        nodes += 1;
+        Ok(TreeNodeRecursion::Continue)
+    });
+    nodes
 }
 
 /// Applies `conditions` to `plan`, and those that read only keys to its input instead.
