@@ -13,7 +13,7 @@ const VALUE_BYTES: u64 = 1000;
 
 pub fn run(quick: bool) -> Result<()> {
     let (keys, limit_mib): (u64, u64) = if quick { (40_000, 256) } else { (5_000_000, 1000) };
-    // Every key comes once, and then a tenth of them again. The kill falls into that second part.
+    // Every key comes once, and then a tenth of them again, so that the restored state is added to.
     let (rows, rate) = (keys + keys / 10, if quick { 8_000 } else { 1_000_000_000 });
     let folder = tempfile::tempdir()?;
     let script = format!(
@@ -58,7 +58,7 @@ pub fn run(quick: bool) -> Result<()> {
         .collect();
     check("keys, rows and bytes", totals, vec![vec![keys, rows, keys * VALUE_BYTES]])?;
     let restored_rows = rows - second.rows_read()?;
-    check("whether the restored checkpoint had every key", restored_rows >= keys * 95 / 100, true)?;
+    check("whether the restored checkpoint had nearly every key", restored_rows >= keys * 95 / 100, true)?;
     println!("{keys} keys of {VALUE_BYTES} bytes, limit {limit_mib} MiB, 2 workers, rocksdb");
     println!(
         "until the kill:    {:6.1} s, peak {} MiB resident, {} MB in its checkpoint",
