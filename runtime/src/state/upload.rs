@@ -15,7 +15,8 @@ use crate::{Error, Result};
 /// A state this small stays in the manifest, so that a small job's checkpoint is one write.
 const INLINE_BYTES: u64 = 16 << 10;
 
-/// Bounds the manifest and the number of files, where little changes in each checkpoint.
+/// Bounds the manifest and the number of files, where little changes in each checkpoint. After the
+/// first change empty increments count too, or a job that falls idle would keep what it has deleted.
 const MOST_INCREMENTS: usize = 256;
 
 #[derive(Default)]
@@ -99,7 +100,7 @@ impl Upload {
                 (links.base_bytes, links.changed_bytes, links.increments) = (bytes, 0, 0);
             } else {
                 links.changed_bytes += bytes;
-                links.increments += usize::from(bytes > 0);
+                links.increments += usize::from(bytes > 0 || links.increments > 0);
             }
         }
         if let Some(folder) = self.folder.as_ref().filter(|_| written.is_err()) {
