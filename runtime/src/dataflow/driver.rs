@@ -69,7 +69,8 @@ impl Driver {
             buffer_alarm: ports.worker.alarms.add(activator.clone()),
             activator,
             epoch: 0,
-            fired: ports.bound,
+            // So a restored operator hears of its watermark, which may be the last that it will get.
+            fired: OrderKey::START,
             frozen: None,
             halted: false,
             ports,
