@@ -244,14 +244,33 @@ impl<C: StoredColumns> KeyedState<C> {
         Ok(())
     }
 
+    /// The columns that [`KeyedState::entries`] last gave for `namespace`.
+    pub(super) fn columns(&mut self, namespace: Namespace) -> &mut C {
+        &mut self.tables.table(namespace).columns
+    }
+
     /// Deletes the entries at `slots`.
     pub fn remove(&mut self, namespace: Namespace, slots: &[Slot]) -> Result<()> {
-        let Some(table) = self.tables.by_namespace.get_mut(&namespace) else { return Ok(()) };
+        self.remove_keys(namespace, slots);
+        match self.tables.by_namespace.get(&namespace) {
+            Some(table) if table.keys.is_empty() && !table.is_partial => self.clear(namespace),
+            _ => Ok(()),
+        }
+    }
+
+    /// The same, but the namespace stays even if it is empty then.
+    pub(super) fn remove_keys(&mut self, namespace: Namespace, slots: &[Slot]) {
+        let Some(table) = self.tables.by_namespace.get_mut(&namespace) else { return };
         self.tables.weight -= table.keys.weight();
         table.keys.remove(slots);
         table.columns.reset(slots);
         self.tables.weight += table.keys.weight();
-        if table.keys.is_empty() && !table.is_partial { self.clear(namespace) } else { Ok(()) }
+    }
+
+    /// Lets the scanned namespace change and move to disk. The scan can go on later, but may then give
+    /// entries a second time or as they were, and may miss new ones.
+    pub(super) fn pause_scan(&mut self) {
+        self.scanned = None;
     }
 
     /// Deletes all entries of a namespace.

@@ -20,6 +20,7 @@ mod segment;
 mod shelf;
 mod table;
 mod timers;
+mod typed;
 mod upload;
 
 pub(crate) use backend::{Backend, BackendConfig, Budget};
@@ -31,6 +32,10 @@ pub use keys::{KeyBuf, Keys, Packed};
 pub use list::{ListState, Redistribution};
 pub(crate) use restore::StateSetup;
 pub use timers::Timers;
+pub use typed::{
+    AggregatingState, Aggregator, KeyedListState, MapState, ReducingState, Ttl, TypedState,
+    ValueState,
+};
 pub(crate) use upload::{PendingState, Upload};
 
 pub use crate::checkpoint::{Field, Schema};
