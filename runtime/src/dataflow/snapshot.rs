@@ -27,6 +27,7 @@ pub(super) fn take(
         storage: Arc::clone(&worker.files),
         folder,
         prefix: file_name(worker.start.run, epoch, format_args!("{node}-{instance}")),
+        inline_bytes: worker.backend.inline_bytes,
         control: Arc::clone(&control),
         files: Vec::new(),
         bytes: 0,

@@ -134,6 +134,8 @@ impl Simulation {
             // From no room at all to enough, so that state moves to disk at every kind of moment.
             backend.table_bytes = Some((1 << self.random.u32(6..18)) - 64);
         }
+        // So that small states go to files too.
+        backend.inline_bytes = [None, Some(0), Some(200)][self.random.usize(..3)];
         Ok(Environment {
             config: config.clone(),
             start: Arc::new(start),

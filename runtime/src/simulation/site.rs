@@ -73,6 +73,11 @@ impl Site {
         self.0.objects.list(folder)
     }
 
+    /// The contents of a file in the storage, if it exists.
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.0.objects.read(path)
+    }
+
     pub(super) fn sabotage(&self) -> Option<Sabotage> {
         self.0.sabotage
     }

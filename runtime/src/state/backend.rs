@@ -71,6 +71,8 @@ pub(crate) struct Backend {
     shelves: Arc<AtomicU32>,
     /// How much each worker's tables may hold.
     pub table_bytes: Option<usize>,
+    /// How much of a state may stay in a manifest, if not the usual amount.
+    pub inline_bytes: Option<u64>,
 }
 
 impl Backend {

@@ -124,7 +124,8 @@ impl Timers {
             || shelf.span(Area::State, None),
             |(time, key)| shelf.span_after((time, 0), &key),
         );
-        let entries = shelf.next(&mut span, FETCH_BYTES)?;
+        let room = self.backing.budget.limit.map_or(FETCH_BYTES, |limit| limit / 8);
+        let entries = shelf.next(&mut span, room.clamp(1, FETCH_BYTES))?;
         self.queue.near = entries.iter().map(|((time, _), key, _)| (time, key.into())).collect();
         let has_more = shelf.next(&mut span, 1)?.len() > 0;
         self.queue.horizon = self.queue.near.last().filter(|_| has_more).cloned();

@@ -75,6 +75,7 @@ pub(crate) struct Upload {
     pub folder: Option<String>,
     /// Begins the name of each file.
     pub prefix: String,
+    pub inline_bytes: Option<u64>,
     pub control: Arc<Control>,
     pub files: Vec<String>,
     pub bytes: u64,
@@ -137,7 +138,7 @@ impl Upload {
             let bytes = bytes?;
             let length = bytes.len() as u64;
             let blob = match &self.folder {
-                Some(folder) if inline + length > INLINE_BYTES => {
+                Some(folder) if inline + length > self.inline_bytes.unwrap_or(INLINE_BYTES) => {
                     let name = format!("{}-{}", self.prefix, self.files.len());
                     self.files.push(name.clone());
                     Blob::write(&*self.storage, folder, name, bytes)?
