@@ -1,0 +1,104 @@
+//! Exactly-once as a property: whatever the faults, a job commits what a sequential model computes.
+//!
+//! A [`schedule`] is a pipeline, its input, and a series of runs with what goes wrong in each. A
+//! [`trial`] plays it on the real engine under the simulator. The models use none of the engine's code.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `TIDELINK_SCHEDULES` | How many schedules the main property tries. The others try a share of that. |
+//! | `TIDELINK_SEED` | The seed of the first schedule. A failure names its own. |
+//! | `TIDELINK_BACKEND` | `hashmap` or `rocksdb`. Without it each run of a schedule picks one. |
+//! | `PROPTEST_MAX_SHRINK_ITERS` | How many smaller schedules are tried after a failure. |
+
+mod expiry;
+mod input;
+mod schedule;
+mod search;
+mod sink;
+mod source;
+mod sql;
+mod trial;
+mod typed;
+
+use proptest::prelude::*;
+use tidelink_runtime::Sabotage;
+
+use input::Reading;
+use schedule::{Ending, Faults, Pipeline, Schedule, pipelines, schedules};
+use search::{holds, is_caught};
+use trial::Engine;
+
+#[test]
+fn every_result_is_committed_exactly_once() {
+    let tally = holds(1, schedules(pipelines()), Engine::default());
+    if tally.schedules >= 100 {
+        assert!(tally.crashes > tally.schedules / 2, "{tally:?}");
+        assert!(tally.restores > tally.schedules, "{tally:?}");
+        assert!(tally.rescales > tally.schedules / 2, "{tally:?}");
+        for rarer in [tally.failures, tally.savepoints, tally.stops, tally.fenced_zombies] {
+            assert!(rarer > tally.schedules / 20, "{tally:?}");
+        }
+    }
+}
+
+#[test]
+fn keyed_state_and_timers_act_as_plain_maps() {
+    holds(8, schedules(Just(Pipeline::Tables)), Engine::default());
+}
+
+/// What a peer sent is lost if the log cannot be written or an old process takes it, and the log is
+/// not part of a savepoint.
+#[test]
+fn the_log_makes_a_source_that_cannot_replay_recoverable() {
+    let unreplayable = |mut schedule: Schedule| {
+        schedule.tables.iter_mut().for_each(|table| table.reading = Reading::Unreplayable);
+        for run in &mut schedule.runs {
+            run.faults = Faults { storage_one_in: None, outage_after: None, ..run.faults };
+            if let Ending::Zombie(_) | Ending::Move = run.ending {
+                run.ending = Ending::Crash;
+            }
+        }
+        schedule
+    };
+    holds(8, schedules(pipelines()).prop_map(unreplayable), Engine::default());
+}
+
+/// Only a polled source with one reader at a time can tell how much of it was read.
+#[test]
+fn a_drained_job_gives_the_results_of_all_that_it_read() {
+    let drained = |mut schedule: Schedule| {
+        schedule.tables.iter_mut().for_each(|table| table.reading = Reading::Polled);
+        for run in &mut schedule.runs {
+            if let Ending::Zombie(steps) | Ending::Stop(steps) = run.ending {
+                run.ending = Ending::Drain(steps);
+            }
+        }
+        schedule
+    };
+    let tally = holds(8, schedules(pipelines()).prop_map(drained), Engine::default());
+    assert!(tally.schedules < 20 || tally.cut_short > 0, "{tally:?}");
+}
+
+#[test]
+fn without_alignment_rows_repeat_but_none_is_lost() {
+    let engine = Engine { unaligned: true, tolerates_repeats: true, ..Engine::default() };
+    let tally = holds(4, schedules(Just(Pipeline::Sql(sql::Query::copy()))), engine);
+    assert!(tally.schedules < 40 || tally.repeats > 0, "{tally:?}");
+}
+
+#[test]
+fn a_lack_of_alignment_is_caught() {
+    assert!(is_caught(schedules(pipelines()), Engine { unaligned: true, ..Engine::default() }));
+}
+
+#[test]
+fn a_commit_before_the_manifest_is_caught() {
+    let engine = Engine { sabotage: Some(Sabotage::CommitEarly), ..Engine::default() };
+    assert!(is_caught(schedules(pipelines()), engine));
+}
+
+#[test]
+fn a_snapshot_without_timers_is_caught() {
+    let engine = Engine { sabotage: Some(Sabotage::ForgetTimers), ..Engine::default() };
+    assert!(is_caught(schedules(pipelines()), engine));
+}

@@ -1,0 +1,133 @@
+//! A query as the script that a user would write.
+
+use std::sync::Arc;
+
+use tidelink_runtime::{JobGraph, Options, Result};
+use tidelink_sql::Planner;
+
+use super::connector::Generated;
+use super::{Aggregate, Operation, Query, Stage, Windows};
+use crate::sink::Store;
+use crate::source::Feed;
+
+const COLUMNS: &str = "k BIGINT, v BIGINT, w BIGINT, s TIMESTAMP(3), ts TIMESTAMP(3)";
+
+const BOUNDS: &str = "window_start AS s, window_time AS ts";
+
+impl Query {
+    pub fn plan(&self, feeds: &[Arc<Feed>], store: &Store, workers: usize) -> Result<JobGraph> {
+        let planner = Planner {
+            connectors: vec![Arc::new(Generated { feeds: feeds.to_vec(), store: store.clone() })],
+            settings: Options::default(),
+            threads: Some(workers),
+            processes: 1,
+            results: &|_, _| unreachable!("the script has no bare query"),
+        };
+        let script = self.script(feeds);
+        Ok(planner.plan(&script).map_err(|error| error.context(&script))?.jobs.remove(0).graph)
+    }
+
+    fn script(&self, feeds: &[Arc<Feed>]) -> String {
+        let mut statements = vec![format!("SET 'pipeline.deterministic' = '{}'", !self.is_live)];
+        for (number, feed) in feeds.iter().enumerate() {
+            statements.push(format!(
+                "CREATE TABLE t{number} ({COLUMNS}, WATERMARK FOR ts AS ts - {}) \
+                 WITH ('connector' = 'generated', 'feed' = '{number}')",
+                interval(feed.table.delay)
+            ));
+        }
+        let scans: Vec<_> = (0..feeds.len()).map(|n| format!("SELECT * FROM t{n}")).collect();
+        statements.push(format!("CREATE VIEW out0 AS {}", scans.join(" UNION ALL ")));
+        for (number, Stage { operation, keys }) in self.stages.iter().enumerate() {
+            let by_value = matches!(operation, Operation::Group { by_value: true, .. });
+            statements.push(format!(
+                "CREATE VIEW in{number} AS SELECT MOD({}, {keys}) AS k, v, w, s, ts FROM out{number}",
+                if by_value { "v" } else { "k" }
+            ));
+            let select = operation.select(&format!("in{number}"));
+            statements.push(format!("CREATE VIEW out{} AS {select}", number + 1));
+        }
+        let key = if self.has_keyed_sink { ", PRIMARY KEY (k) NOT ENFORCED" } else { "" };
+        let parallelism = self.sink_parallelism.map(|n| format!(", 'sink.parallelism' = '{n}'"));
+        statements.push(format!(
+            "CREATE TABLE sink ({COLUMNS}{key}) WITH ('connector' = 'generated'{})",
+            parallelism.unwrap_or_default()
+        ));
+        statements.push(format!("INSERT INTO sink SELECT * FROM out{}", self.stages.len()));
+        statements.join(";\n")
+    }
+}
+
+fn interval(millis: i64) -> String {
+    format!("INTERVAL '{}.{:03}' SECOND", millis / 1000, millis % 1000)
+}
+
+impl Operation {
+    fn select(self, input: &str) -> String {
+        let calls = |[v, w]: [Aggregate; 2]| format!("{} AS v, {} AS w", v.call("v"), w.call("w"));
+        let ranked = |windows: Windows, order: &str, limit: usize| {
+            format!(
+                "SELECT k, v * 10 + n AS v, w, {BOUNDS} FROM (SELECT *, ROW_NUMBER() OVER \
+                 (PARTITION BY window_start, window_end, k ORDER BY {order}) AS n FROM {}) \
+                 WHERE n <= {limit}",
+                windows.function(input)
+            )
+        };
+        match self {
+            Self::Window(windows, aggregates) => format!(
+                "SELECT k, {}, {BOUNDS} FROM {} GROUP BY k, window_start, window_end, window_time",
+                calls(aggregates),
+                windows.function(input)
+            ),
+            Self::SessionRows { gap } => {
+                format!(
+                    "SELECT k, v, w, {BOUNDS} FROM {}",
+                    Windows::Session { gap }.function(input)
+                )
+            }
+            Self::Top { windows, limit, ties_by_arrival } => {
+                ranked(windows, if ties_by_arrival { "v DESC" } else { "v DESC, w" }, limit)
+            }
+            Self::Deduplicate { windows, keeps_last } => {
+                ranked(windows, if keeps_last { "ts DESC" } else { "ts" }, 1)
+            }
+            Self::Group { aggregates, .. } => format!(
+                "SELECT k, {}, MIN(s) AS s, MAX(s) AS ts FROM {input} GROUP BY k",
+                calls(aggregates)
+            ),
+        }
+    }
+}
+
+impl Windows {
+    fn function(self, input: &str) -> String {
+        let (name, partition, lengths) = match self {
+            Self::Tumble { size } => ("TUMBLE", "", vec![size]),
+            Self::Hop { slide, size } => ("HOP", "", vec![slide, size]),
+            Self::Cumulate { step, size } => ("CUMULATE", "", vec![step, size]),
+            Self::Session { gap } => ("SESSION", " PARTITION BY k", vec![gap]),
+        };
+        let lengths: Vec<_> = lengths.into_iter().map(interval).collect();
+        format!("{name}(TABLE {input}{partition}, DESCRIPTOR(ts), {})", lengths.join(", "))
+    }
+}
+
+impl Aggregate {
+    fn call(self, x: &str) -> String {
+        let call = match self {
+            Self::Count => "COUNT(*)".to_owned(),
+            Self::Sum => format!("SUM({x})"),
+            Self::Min => format!("MIN({x})"),
+            Self::Max => format!("MAX({x})"),
+            Self::Average => format!("AVG({x})"),
+            Self::CountDistinct => format!("COUNT(DISTINCT MOD({x}, 5))"),
+            Self::SumDistinct => format!("SUM(DISTINCT MOD({x}, 9))"),
+            Self::SumOfDoubles => format!("SUM(CAST({x} AS DOUBLE))"),
+            Self::ArrayLength => format!("CARDINALITY(ARRAY_AGG({x}))"),
+            Self::ListLength => format!("CHAR_LENGTH(LISTAGG(CAST({x} AS STRING)))"),
+            Self::First => format!("FIRST_VALUE({x})"),
+            Self::Last => format!("LAST_VALUE({x})"),
+        };
+        format!("CAST({call} AS BIGINT)")
+    }
+}
