@@ -122,9 +122,25 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn id(&self) -> libc::pid_t {
+        self.child.id() as libc::pid_t
+    }
+
+    /// Whether it has closed its captured stderr, which it does only as it ends.
+    pub fn has_ended(&self) -> bool {
+        self.stderr.reader.is_finished()
+    }
+
+    /// `kill -9`, unless it has ended by itself.
+    #[track_caller]
+    pub fn kill(self) -> Ended {
+        self.signal(libc::SIGKILL);
+        self.finish()
+    }
+
     pub fn signal(&self, signal: libc::c_int) {
         // SAFETY: `kill` takes no pointers. The child is not yet reaped, so the id is still its own.
-        assert_eq!(unsafe { libc::kill(self.child.id() as libc::pid_t, signal) }, 0);
+        assert_eq!(unsafe { libc::kill(self.id(), signal) }, 0);
     }
 
     /// Waits for the process to end by itself.
