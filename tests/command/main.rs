@@ -15,6 +15,7 @@ mod peers;
 mod process;
 mod resuming;
 mod sales;
+mod samples;
 mod savepoints;
 mod sources;
 mod stopping;
