@@ -58,7 +58,11 @@ pub fn run(quick: bool) -> Result<()> {
         .collect();
     check("keys, rows and bytes", totals, vec![vec![keys, rows, keys * VALUE_BYTES]])?;
     let restored_rows = rows - second.rows_read()?;
-    check("whether the restored checkpoint had nearly every key", restored_rows >= keys * 95 / 100, true)?;
+    check(
+        "whether the restored checkpoint had nearly every key",
+        restored_rows >= keys * 95 / 100,
+        true,
+    )?;
     println!("{keys} keys of {VALUE_BYTES} bytes, limit {limit_mib} MiB, 2 workers, rocksdb");
     println!(
         "until the kill:    {:6.1} s, peak {} MiB resident, {} MB in its checkpoint",

@@ -56,14 +56,32 @@ impl Case {
         command
     }
 
-    /// Settings that cut the input inside records, and put many barriers between the pieces.
-    pub fn tiny_pieces(&self) -> [String; 3] {
+    /// The script for a process that does not run in the case's folder. It writes into `scratch`.
+    pub fn script_for_any_folder(&self, scratch: &Path) -> String {
+        let (folder, out) = (self.folder.display(), scratch.display());
+        let script = self.script.replace("'path'='", "'path' = '");
+        let script = script.replace("'path' = '", &format!("'path' = '{folder}/"));
+        script.replace(&format!("{folder}/${{OUT_DIR}}"), &out.to_string())
+    }
+
+    /// Whether the right outcome is an error.
+    pub fn fails(&self) -> bool {
+        self.expected.starts_with("# error")
+    }
+
+    /// A size that cuts the input inside records.
+    pub fn tiny_chunk_bytes(&self) -> u64 {
         let is_read =
             |file: &&PathBuf| self.script.contains(file.file_name().unwrap().to_str().unwrap());
         let data = entries(&Path::new(ROOT).join("data"));
         let largest = data.iter().filter(is_read).map(|file| file.metadata().unwrap().len()).max();
+        (largest.unwrap_or(0) / 200).max(61)
+    }
+
+    /// Settings for tiny chunks, with many barriers between them.
+    pub fn tiny_pieces(&self) -> [String; 3] {
         [
-            format!("-Dtidelink.source.chunk-bytes={}", (largest.unwrap_or(0) / 200).max(61)),
+            format!("-Dtidelink.source.chunk-bytes={}", self.tiny_chunk_bytes()),
             "-Dtidelink.exchange.batch-size=3".to_owned(),
             "-Dtidelink.epoch-interval=1ms".to_owned(),
         ]
