@@ -119,12 +119,14 @@ impl Snapshot {
 
     /// `path` is a savepoint's folder, a job's folder, or the record of one snapshot.
     fn at(storage: &dyn Storage, path: &str) -> Result<Self> {
-        let is_folder = !storage.list(path).unwrap_or_default().is_empty();
+        // Listing a file may fail, so the error counts only if `path` is no file.
+        let listed = storage.list(path);
+        let is_folder = listed.as_ref().is_ok_and(|names| !names.is_empty());
         let file = if is_folder { format!("{path}/{SAVEPOINT_RECORD}") } else { path.to_owned() };
         let found = match Record::read(storage, &file)? {
             Some(record) => Some(Self::of(storage, &file, record)?),
             None if is_folder => Self::newest(storage, path)?,
-            None => None,
+            None => listed.map(|_| None)?,
         };
         found.ok_or_else(|| {
             Error::invalid(format_args!("there is no savepoint or checkpoint at {path}"))
