@@ -15,7 +15,7 @@ use super::manifest::{Manifest, Record, SAVEPOINT_RECORD};
 use super::{CheckpointConfig, Ledger};
 use crate::state::KeyGroups;
 use crate::storage::Storage;
-use crate::{Error, JobConfig, JobGraph, Notify, Result, RunId};
+use crate::{Error, ErrorKind, JobConfig, JobGraph, Notify, Result, RunId};
 
 const SERIES: &str = "series-";
 
@@ -48,7 +48,7 @@ impl Series {
             if storage.create(&format!("{folder}/started"), Vec::new())? || self.resumes {
                 folders.insert(dir.to_owned(), folder);
                 if let Some(earlier) = earlier.filter(|earlier| {
-                    !self.resumes && has_finished(storage, earlier) == Some(false)
+                    !self.resumes && matches!(has_finished(storage, earlier), Ok(Some(false)))
                 }) {
                     notify(&format!(
                         "note: this is a new job; an unfinished one lies in {earlier}. \
@@ -82,22 +82,35 @@ fn resumable_series(storage: &dyn Storage, dir: &str) -> Result<Option<String>> 
         .into_iter()
         .map(|number| series_folder(dir, number))
         .collect();
-    let stored = all.iter().rev().find_map(|series| Some((series, has_finished(storage, series)?)));
-    Ok(stored.filter(|(_, finished)| !finished).map(|(series, _)| series).or(all.last()).cloned())
+    for series in all.iter().rev() {
+        match has_finished(storage, series)? {
+            Some(false) => return Ok(Some(series.clone())),
+            Some(true) => break,
+            None => {}
+        }
+    }
+    Ok(all.last().cloned())
 }
 
 /// Whether all jobs of a series that have a checkpoint have finished or were discarded, or `None` if
-/// none has one. What cannot be read counts as unfinished, so that it is never passed over in silence.
-fn has_finished(storage: &dyn Storage, series: &str) -> Option<bool> {
-    let Ok(names) = storage.list(series) else { return Some(false) };
-    let jobs = names.iter().filter(|name| name.starts_with("job-"));
-    let newest =
-        jobs.filter_map(|job| journal::newest(storage, &format!("{series}/{job}")).transpose());
-    let is_over = |(path, record): (String, Record)| {
-        matches!(record, Record::Discarded)
-            || Snapshot::of(storage, &path, record).is_ok_and(|snapshot| snapshot.manifest.finished)
+/// none has one. A damaged job counts as unfinished, so that it is never passed over in silence.
+fn has_finished(storage: &dyn Storage, series: &str) -> Result<Option<bool>> {
+    let is_over = |job: &String| match journal::newest(storage, &format!("{series}/{job}"))? {
+        None => Ok(None),
+        Some((_, Record::Discarded)) => Ok(Some(true)),
+        Some((path, record)) => {
+            Snapshot::of(storage, &path, record).map(|snapshot| Some(snapshot.manifest.finished))
+        }
     };
-    newest.map(|entry| entry.is_ok_and(is_over)).min()
+    let mut finished = None;
+    for job in storage.list(series)?.iter().filter(|name| name.starts_with("job-")) {
+        let is_over = match is_over(job) {
+            Err(error) if error.kind() != ErrorKind::Failed => Some(false),
+            outcome => outcome?,
+        };
+        finished = finished.into_iter().chain(is_over).min();
+    }
+    Ok(finished)
 }
 
 /// A checkpoint or savepoint that has been found.
