@@ -6,11 +6,13 @@
 
 use std::collections::HashMap;
 
-use datafusion_common::tree_node::{Transformed, TreeNode};
-use datafusion_expr::{Expr, LogicalPlan};
+use arrow::compute::SortOptions;
+use datafusion_common::ScalarValue;
+use datafusion_common::tree_node::{TreeNode, TreeNodeRecursion};
+use datafusion_expr::{BinaryExpr, Expr, LogicalPlan};
+use tidelink_table::row;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::column;
 use crate::plan::{self, AggregateCall, Id, Operation, WindowKind};
 
 /// Longer descriptions end in their hash, or those of nested views would grow exponentially.
@@ -64,7 +66,7 @@ impl Meaning {
                 (scan.table.shape.name.clone(), computed.collect())
             }
             (_, Some(Operation::Values(rows))) => {
-                let texts: Vec<_> = rows.iter().flatten().map(Expr::to_string).collect();
+                let texts: Vec<_> = rows.iter().flatten().map(|value| input.expr(value)).collect();
                 (
                     format!("values {}", texts.join(", ")),
                     ids.zip(1..).map(|(id, n)| (id, format!("column {n}"))).collect(),
@@ -107,8 +109,10 @@ impl Meaning {
                 )
             }
             (_, Some(Operation::Rank(rank))) => {
-                let order =
-                    rank.order.iter().map(|(id, order)| format!("{} {order}", input.column(id)));
+                let order = rank
+                    .order
+                    .iter()
+                    .map(|(id, order)| format!("{} {}", input.column(id), direction(order)));
                 let (order, limit) =
                     (order.collect::<Vec<_>>().join(", "), rank.limit.get().unwrap_or(&0));
                 (
@@ -148,13 +152,54 @@ impl Meaning {
         )
     }
 
+    /// Spelt here and not by DataFusion, whose text may change from one version to the next.
     fn expr(&self, expr: &Expr) -> String {
-        let renamed = expr.clone().transform_up(|part| {
-            Ok(match part {
-                Expr::Column(id) => Transformed::yes(column(self.column(&id.name))),
-                other => Transformed::yes(other.unalias()),
-            })
+        let name = match expr {
+            Expr::Column(id) => return self.column(&id.name).to_owned(),
+            Expr::Alias(alias) => return self.expr(&alias.expr),
+            Expr::Literal(value, _) => return literal(value),
+            Expr::BinaryExpr(BinaryExpr { left, op, right }) => {
+                return shortened(format!("({} {op} {})", self.expr(left), self.expr(right)));
+            }
+            Expr::ScalarFunction(call) => call.name(),
+            Expr::InList(list) if list.negated => "NotInList",
+            Expr::Between(range) if range.negated => "NotBetween",
+            Expr::Case(case) if case.expr.is_some() => "CaseOf",
+            other => other.variant_name(),
+        };
+        let mut operands = Vec::new();
+        let _ = expr.apply_children(|operand| {
+            operands.push(self.expr(operand));
+            Ok(TreeNodeRecursion::Continue)
         });
-        renamed.map(|renamed| renamed.data.to_string()).unwrap_or_default()
+        shortened(format!("{name}({})", operands.join(", ")))
+    }
+}
+
+fn direction(order: &SortOptions) -> String {
+    let (sense, nulls) = (
+        if order.descending { "DESC" } else { "ASC" },
+        if order.nulls_first { "FIRST" } else { "LAST" },
+    );
+    format!("{sense} NULLS {nulls}")
+}
+
+fn literal(value: &ScalarValue) -> String {
+    match value {
+        _ if value.is_null() => "NULL".to_owned(),
+        ScalarValue::Boolean(Some(truth)) => truth.to_string(),
+        ScalarValue::Int32(Some(number)) => number.to_string(),
+        ScalarValue::Int64(Some(number)) => number.to_string(),
+        ScalarValue::Utf8View(Some(text)) => format!("'{}'", text.replace('\'', "''")),
+        _ => {
+            let encoded = value
+                .to_array()
+                .ok()
+                .and_then(|array| row::encode(&[array], 1).ok())
+                .unwrap_or_default();
+            let digits: String =
+                encoded.iter().flatten().map(|byte| format!("{byte:02x}")).collect();
+            format!("{} x'{digits}'", row::type_name(&value.data_type()))
+        }
     }
 }
