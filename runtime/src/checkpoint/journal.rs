@@ -29,6 +29,8 @@ pub(super) struct Journal {
     folder: String,
     run: RunId,
     next: u64,
+    /// Whether a write of the entry `next` has reported an error.
+    is_in_doubt: bool,
     /// Oldest first.
     kept: VecDeque<Kept>,
     has_witness: bool,
@@ -131,6 +133,7 @@ impl Journal {
                     folder,
                     run: RunId { job, attempt },
                     next: attempt + 1,
+                    is_in_doubt: false,
                     kept,
                     has_witness: false,
                 });
@@ -146,8 +149,16 @@ impl Journal {
     pub fn append(&mut self, record: &Record) -> Result<()> {
         loop {
             let (number, path) = (self.next, entry_path(&self.folder, self.next));
+            let was_in_doubt = std::mem::replace(&mut self.is_in_doubt, true);
             let created = self.storage.create(&path, record.encode()?)?;
             let files = if created {
+                // A write that reported an error may have made this entry, and a successor have
+                // restored it and deleted it since. Its claim is then the entry after this one.
+                if was_in_doubt
+                    && self.storage.read(&entry_path(&self.folder, number + 1))?.is_some()
+                {
+                    return Err(superseded(&self.folder));
+                }
                 files(record)
             } else {
                 // An earlier write of ours may have succeeded although it reported an error.
@@ -157,7 +168,7 @@ impl Journal {
                 }
             };
             self.kept.push_back(Kept { number, files });
-            self.next += 1;
+            (self.next, self.is_in_doubt) = (number + 1, false);
             if created {
                 // The checkpoint is complete without it, so a failure is left to the next one.
                 self.has_witness = self.has_witness
@@ -200,6 +211,8 @@ impl Journal {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     use super::*;
     use crate::storage::Objects;
 
@@ -218,5 +231,47 @@ mod tests {
         assert!(old.append(&Record::Discarded).unwrap_err().message().contains("taken over"));
         assert!(Journal::claim(&storage, "job", 7, true).is_err());
         assert!(Journal::claim(&storage, "job", 8, true).is_ok());
+    }
+
+    /// Storage whose writes happen, and then fail if told to.
+    struct Doubtful(Objects, AtomicBool);
+
+    impl Storage for Doubtful {
+        fn create(&self, path: &str, bytes: Vec<u8>) -> Result<bool> {
+            let created = self.0.create(path, bytes)?;
+            if self.1.swap(false, Ordering::Relaxed) {
+                Err(Error::failed("no answer"))
+            } else {
+                Ok(created)
+            }
+        }
+
+        fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+            self.0.read(path)
+        }
+
+        fn list(&self, folder: &str) -> Result<Vec<String>> {
+            self.0.list(folder)
+        }
+
+        fn delete(&self, path: &str) -> Result<()> {
+            self.0.delete(path)
+        }
+    }
+
+    #[test]
+    fn a_superseded_run_cannot_reuse_an_entry_that_it_thought_had_failed() {
+        let doubtful = Arc::new(Doubtful(Objects::in_memory(), AtomicBool::new(false)));
+        let storage: Arc<dyn Storage> = doubtful.clone();
+        let mut old = Journal::claim(&storage, "job", 7, false).unwrap();
+        doubtful.1.store(true, Ordering::Relaxed);
+        assert!(old.append(&Record::Discarded).is_err());
+        let mut new = Journal::claim(&storage, "job", 8, false).unwrap();
+        new.append(&Record::Discarded).unwrap();
+        new.collect(1, Some(0)).unwrap();
+        assert_eq!(numbers(&*storage, "job").unwrap(), [1, 3, 4]);
+        for _ in 0..2 {
+            assert!(old.append(&Record::Discarded).unwrap_err().message().contains("taken over"));
+        }
     }
 }
