@@ -23,7 +23,7 @@ use crate::{OrderKey, Result};
 const MOST_BUFFERED_BYTES: usize = 4 << 20;
 
 /// Sources keep batches short for the sake of barriers, and joining many would undo that.
-const MOST_PACED_BATCHES: usize = 4;
+const MOST_PACED_BATCHES: usize = 2;
 
 /// Something that takes the batches of a tap.
 pub(super) enum Consumer {

@@ -11,7 +11,7 @@ const BATCH_MILLIS: u64 = 10;
 
 /// The rate is measured over this many batches of each reader, far more than credits take up at once,
 /// or else over this time.
-const WINDOW_BATCHES: u64 = 32;
+const WINDOW_BATCHES: u64 = 64;
 const WINDOW_MILLIS: Millis = 500;
 
 pub(super) struct Pace {
