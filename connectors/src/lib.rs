@@ -1,23 +1,40 @@
-//! The connectors that `CREATE TABLE ... WITH ('connector' = ...)` can name, and their formats.
+//! Connectors, which bring records into a job and take its results.
+//!
+//! The feature `table` has the ones that
+//! `CREATE TABLE ... WITH ('connector' = ...)` can name, and their formats. They stand on
+//! `decode`, `files`, `stdout` and `tcp`, which know no record type.
 
-mod blackhole;
-mod column;
-mod datagen;
-mod filesystem;
-mod format;
-mod print;
-mod socket;
+mod decode;
+mod files;
+mod stdout;
+mod tcp;
 #[cfg(test)]
 mod testing;
 
-use std::sync::Arc;
+#[cfg(feature = "table")]
+mod blackhole;
+#[cfg(feature = "table")]
+mod column;
+#[cfg(feature = "table")]
+mod datagen;
+#[cfg(feature = "table")]
+mod filesystem;
+#[cfg(feature = "table")]
+mod format;
+#[cfg(feature = "table")]
+mod print;
+#[cfg(feature = "table")]
+mod socket;
 
-use tidelink_table::Connector;
+#[cfg(feature = "table")]
+pub use print::print_sink;
+pub use stdout::write_stdout;
 
-pub use print::{print_sink, write_stdout};
+/// All connectors of SQL tables that come with Tidelink.
+#[cfg(feature = "table")]
+pub fn builtin() -> Vec<std::sync::Arc<dyn tidelink_table::Connector>> {
+    use std::sync::Arc;
 
-/// All connectors that come with Tidelink.
-pub fn builtin() -> Vec<Arc<dyn Connector>> {
     vec![
         Arc::new(blackhole::Blackhole),
         Arc::new(datagen::Datagen),

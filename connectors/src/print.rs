@@ -1,34 +1,16 @@
 //! The `print` connector, which writes one line for each change.
 
-use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, LazyLock};
+use std::io;
+use std::sync::Arc;
 
-use tidelink_runtime::{
-    Batch, Error, ErrorKind, Instance, Options, Result, RunId, Sink, SinkWriter,
-};
+use tidelink_runtime::{Batch, Instance, Options, Result, RunId, Sink, SinkWriter};
 use tidelink_table::{Changes, Column, Connector, SqlType, TableShape, TableSink, text};
 
-/// Writes to standard output and flushes, without mixing with the writes of other threads.
-pub fn write_stdout(bytes: &[u8]) -> Result<()> {
-    static ON_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
-    // On a terminal the cursor may stand at the start of a progress line, which is erased first.
-    let erase = if *ON_TERMINAL { &b"\x1b[K"[..] } else { &[] };
-    let mut stdout = io::stdout().lock();
-    [erase, bytes].iter().try_for_each(|bytes| write_whole(&mut stdout, "standard output", bytes))
-}
+use crate::stdout::{write_stdout, write_whole};
 
 /// The sink of a `print` table with these columns and no options.
 pub fn print_sink(columns: &[Column]) -> Arc<dyn Sink<Changes>> {
     Arc::new(PrintSink::plain(columns))
-}
-
-fn write_whole(mut stream: impl Write, name: &str, bytes: &[u8]) -> Result<()> {
-    stream.write_all(bytes).and_then(|()| stream.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => {
-            Error::new(ErrorKind::OutputClosed, format_args!("{name} was closed"))
-        }
-        _ => Error::failed(format_args!("cannot write to {name}: {error}")),
-    })
 }
 
 pub(crate) struct Print;
@@ -140,13 +122,5 @@ mod tests {
         let mut lines = String::new();
         append_lines(&batch, &[SqlType::Int, SqlType::Int], "2> ", &mut lines);
         assert_eq!(lines, "2> -U[1, 1]\n2> +U[null, null]\n");
-    }
-
-    #[test]
-    fn tells_a_closed_pipe_from_a_failure() {
-        let (reader, writer) = io::pipe().unwrap();
-        drop(reader);
-        assert_eq!(write_whole(writer, "it", b"x").unwrap_err().kind(), ErrorKind::OutputClosed);
-        assert_eq!(write_whole(&mut [][..], "it", b"x").unwrap_err().kind(), ErrorKind::Failed);
     }
 }

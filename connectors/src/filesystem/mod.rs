@@ -1,8 +1,6 @@
 //! The `filesystem` connector, which reads and writes local files.
 
-mod listing;
 mod partitions;
-mod reader;
 mod sink;
 #[cfg(test)]
 mod tests;
@@ -18,6 +16,8 @@ use tidelink_table::{Changes, Connector, TableShape, TableSink};
 
 use self::partitions::{PartitionReader, Partitioning};
 use self::sink::FileSink;
+use crate::files::listing;
+use crate::files::reader::FileReader;
 use crate::format::{self, Format};
 
 pub(crate) struct Filesystem;
@@ -118,7 +118,10 @@ struct FileSource {
 
 impl ChunkedSource<Changes> for FileSource {
     fn discover(&self) -> Result<Vec<Split>> {
-        let mut files = listing::files(&self.path, self.pattern.as_ref())?;
+        let matches = self.pattern.as_ref().map(|pattern| |path: &str| pattern.is_match(path));
+        let filter = matches.as_ref().map(|matches| matches as listing::Filter<'_>);
+        let no_wildcards = "name the folder, and choose files with 'source.path.regex-pattern'";
+        let mut files = listing::files(&self.path, filter, no_wildcards)?;
         files.retain(|file| self.partitioning.covers(&self.path, &file.name));
         Ok(files)
     }
@@ -128,7 +131,7 @@ impl ChunkedSource<Changes> for FileSource {
     }
 
     fn reader(&self) -> Result<Box<dyn ChunkReader<Changes>>> {
-        let files = Box::new(reader::FileReader::new(Arc::clone(&self.format)));
+        let files = Box::new(FileReader::new(self.format.decoder(), self.format.line_ends()));
         if self.partitioning.positions().is_empty() {
             return Ok(files);
         }
@@ -139,8 +142,4 @@ impl ChunkedSource<Changes> for FileSource {
             root: self.path.clone(),
         }))
     }
-}
-
-fn cannot_read(path: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
-    Error::failed(format_args!("cannot read '{path}': {cause}"))
 }

@@ -10,7 +10,7 @@ use tidelink_runtime::source::{Chunk, ChunkRange, ChunkReader, Split};
 use tidelink_runtime::{Batch, Error, Options, Result};
 use tidelink_table::{Changes, Column, TableShape, take_columns, text};
 
-use super::cannot_read;
+use crate::files::cannot_read;
 use crate::format;
 
 pub(super) struct Partitioning {

@@ -6,7 +6,7 @@ use tidelink_runtime::source::ChunkRange;
 use tidelink_table::SqlType;
 
 use super::*;
-use crate::format::MAX_RECORD;
+use crate::decode::MAX_RECORD;
 use crate::testing::{TestTable, assert_mentions};
 
 fn table() -> TestTable {

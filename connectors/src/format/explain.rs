@@ -7,32 +7,7 @@ use tidelink_table::SqlType;
 use super::numbers;
 use super::scalar::{Scalar, Spelling};
 use super::temporal::{Standard, TimestampReader};
-
-/// The start of `bytes`, in quotes and on one line.
-pub(super) fn excerpt(bytes: &[u8]) -> String {
-    const MOST: usize = 80;
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * MOST + 1)]);
-    let mut shown = String::from("'");
-    for (count, character) in text.chars().enumerate() {
-        match character {
-            _ if count == MOST => return shown + "...'",
-            _ if character.is_control() => shown.extend(character.escape_debug()),
-            _ => shown.push(character),
-        }
-    }
-    shown + "'"
-}
-
-/// Names the column at `index`.
-pub(super) fn column(index: usize, name: &str) -> String {
-    format!("column {} (`{name}`)", index + 1)
-}
-
-/// Says that `value` is not UTF-8.
-pub(super) fn not_utf8(value: &[u8]) -> Error {
-    Error::failed(format_args!("{} is not valid UTF-8", excerpt(value)))
-        .with_hint("convert the input to UTF-8, for example with `iconv -f WINDOWS-1252 -t UTF-8`")
-}
+pub(super) use crate::decode::explain::{column, excerpt, not_utf8};
 
 /// Says that `value` is not of type `ty`, and what would help if that can be told.
 pub(super) fn bad_value(value: &[u8], ty: &SqlType, spelling: Spelling) -> Error {

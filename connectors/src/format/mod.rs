@@ -1,6 +1,4 @@
 //! Formats, which turn bytes into rows and back, and know nothing of where the bytes are kept.
-//!
-//! Every format here begins its records at the start of a line, though a record may span several.
 
 mod csv;
 mod explain;
@@ -8,11 +6,9 @@ mod json;
 mod numbers;
 mod raw;
 mod scalar;
-mod search;
 mod spell;
 mod temporal;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -22,14 +18,12 @@ use tidelink_table::{Changes, SqlType, TableShape, text};
 use self::scalar::{Scalar, Spelling};
 use self::temporal::Standard;
 use crate::column::ColumnBuilder;
-
-/// The most bytes of one record.
-pub(crate) const MAX_RECORD: usize = 64 << 20;
+use crate::decode::{Decoder, Input, LineEnds, Stop};
 
 /// A format, set up for the needed columns of one table.
 pub(crate) trait Format: Send + Sync {
     /// Makes a decoder for one thread.
-    fn decoder(&self) -> Box<dyn Decoder>;
+    fn decoder(&self) -> Box<dyn Decoder<Changes>>;
 
     /// Writes a row of all the table's `columns`, and a line break.
     fn lines<'a>(&'a self, columns: &'a [ArrayRef]) -> text::Writer<'a>;
@@ -39,37 +33,10 @@ pub(crate) trait Format: Send + Sync {
         b'\n'
     }
 
-    /// Where the line after the first line break in `bytes` begins, if they show that.
-    fn next_line(&self, bytes: &[u8]) -> Option<usize> {
-        memchr::memchr(b'\n', bytes).map(|newline| newline + 1)
+    /// Which bytes end a line.
+    fn line_ends(&self) -> LineEnds {
+        LineEnds::Lf
     }
-}
-
-/// Decodes inputs, each independently of the others.
-pub(crate) trait Decoder {
-    /// Decodes the records that begin in `input.starts`, and tells where the next one begins.
-    fn decode(&mut self, input: Input) -> Result<(Changes, usize), Stop>;
-}
-
-/// A piece of a file, or a whole message.
-pub(crate) struct Input {
-    /// Less than 2 GiB. Text columns take this buffer over instead of copying from it.
-    pub(crate) bytes: Vec<u8>,
-    /// Where the wanted records begin. One begins at the range's start.
-    pub(crate) starts: Range<usize>,
-    /// Whether no record comes before these.
-    pub(crate) is_first: bool,
-    /// Whether no bytes follow these.
-    pub(crate) is_last: bool,
-}
-
-/// Why an input gave no rows.
-#[derive(Debug)]
-pub(crate) enum Stop {
-    /// The record that begins at this offset goes on past the input.
-    Incomplete(usize),
-    /// The first bad record has its fault at this offset.
-    Bad(usize, Error),
 }
 
 /// Sets up the format that the option `format` names.
@@ -86,11 +53,6 @@ pub(crate) fn from_options(
             .with_hint("the formats are 'csv', 'json' and 'raw'")
             .at(options.place("format"))),
     }
-}
-
-/// The error for a record of more than [`MAX_RECORD`] bytes.
-pub(crate) fn too_long() -> Error {
-    Error::failed(format_args!("the record is longer than the limit of {} MiB", MAX_RECORD >> 20))
 }
 
 /// One row with the value that a folder's name spells, or `None` if it is no value of the type.

@@ -5,7 +5,7 @@ use tidelink_runtime::{Error, Options, Result};
 use tidelink_table::{Changes, SqlType, TableShape, text};
 
 use super::spell::or_null;
-use super::{Decoder, Format, Input, Stop, explain, is_utf8};
+use super::{Decoder, Format, Input, LineEnds, Stop, explain, is_utf8};
 use crate::column::ColumnBuilder;
 
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl Raw {
 }
 
 impl Format for Raw {
-    fn decoder(&self) -> Box<dyn Decoder> {
+    fn decoder(&self) -> Box<dyn Decoder<Changes>> {
         Box::new(*self)
     }
 
@@ -43,13 +43,13 @@ impl Format for Raw {
     }
 }
 
-impl Decoder for Raw {
+impl Decoder<Changes> for Raw {
     fn decode(&mut self, input: Input) -> Result<(Changes, usize), Stop> {
         let Input { bytes, starts, is_last, .. } = input;
         let mut column = self.is_read.then(|| ColumnBuilder::new(&SqlType::STRING));
         let (mut start, mut rows) = (starts.start, 0);
         while start < starts.end {
-            let end = self.next_line(&bytes[start..]).map(|length| start + length);
+            let end = LineEnds::Lf.next_line(&bytes[start..]).map(|length| start + length);
             let end = end.or(is_last.then_some(bytes.len())).ok_or(Stop::Incomplete(start))?;
             if let Some(column) = &mut column {
                 let line = &bytes[start..end];

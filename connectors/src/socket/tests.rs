@@ -1,10 +1,11 @@
 use std::io::Write;
-use std::net::TcpListener;
-use std::time::Instant;
+use std::net::{TcpListener, TcpStream};
+use std::time::{Duration, Instant};
 
 use tidelink_table::SqlType::{self, Int};
 
 use super::*;
+use crate::tcp::{MAX_PAUSE, RECONNECT_PAUSE};
 use crate::testing::{TestTable, assert_mentions};
 
 /// A reader, and the server that it connects to.

@@ -5,18 +5,10 @@ use std::time::Duration;
 use tidelink_runtime::{Error, Options, Result};
 
 use super::trigger::Trigger;
+use crate::files::sink::commit::SUCCESS_FILE;
+use crate::files::sink::part::Rolling;
 
 const POLICY: &str = "sink.partition-commit.policy.kind";
-
-/// When a writer finishes a part and begins the next.
-#[derive(Clone, Copy)]
-pub(super) struct Rolling {
-    pub(super) size: u64,
-    pub(super) age: Duration,
-    pub(super) inactivity: Duration,
-    /// How often the two times are checked.
-    pub(super) check_interval: Duration,
-}
 
 #[derive(Clone)]
 pub(in crate::filesystem) struct Settings {
@@ -54,7 +46,7 @@ impl Settings {
             rolling,
             // As in Flink, a table without partitions gets no success file.
             trigger: (options.text(POLICY).is_some() && is_partitioned).then_some(trigger),
-            success_file: success_file.unwrap_or_else(|| "_SUCCESS".to_owned()),
+            success_file: success_file.unwrap_or_else(|| SUCCESS_FILE.to_owned()),
             shuffles,
             refusal: refusal(options)?,
         })

@@ -1,12 +1,15 @@
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use arrow::array::{Int32Array, StringViewArray};
 use tidelink_runtime::{Committable, Cut, Millis, Prepared};
 use tidelink_table::SqlType;
 
-use super::staged::Staged;
 use super::*;
+use crate::files::sink::cannot_write;
+use crate::files::sink::staged::{self, Staged};
 use crate::filesystem::{Filesystem, both_ends};
 use crate::testing::{TestTable, assert_mentions};
 
@@ -130,7 +133,7 @@ fn rolls_by_time_at_a_check() {
         let mut writer = folder.writer(1, 0);
         writer.write(rows(&[(1, "a")])).unwrap();
         let rolled = [9, 12, 18].map(|minutes| {
-            writer.roll_overdue(Instant::now() + Duration::from_mins(minutes)).unwrap();
+            writer.parts.roll_overdue(Instant::now() + Duration::from_mins(minutes)).unwrap();
             stage(&mut writer, &[], BARRIER).finished.len()
         });
         assert_eq!(rolled, [0, 0, 1]);

@@ -5,25 +5,10 @@ use std::cmp::Reverse;
 use tidelink_runtime::{Cut, Error, Millis, Options, Result};
 use tidelink_table::functions::{Session, TimePattern};
 
+use crate::files::sink::staged::Due;
+
 const PATTERN: &str = "partition.time-extractor.timestamp-pattern";
 const FORMATTER: &str = "partition.time-extractor.timestamp-formatter";
-
-/// The moment from which a partition counts as complete.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) enum Due {
-    Watermark(Millis),
-    Time(Millis),
-}
-
-impl Due {
-    /// The end of input completes every partition. A stop that can be resumed does not.
-    pub(super) fn is_reached(self, cut: Cut) -> bool {
-        match self {
-            Self::Watermark(due) => cut.watermark >= due,
-            Self::Time(due) => cut.time >= due || cut.watermark == Millis::MAX,
-        }
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct Trigger {

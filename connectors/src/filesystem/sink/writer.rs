@@ -1,207 +1,44 @@
-//! One instance of the sink: it deals rows to partitions, rolls parts, and stages them at a barrier.
+//! One instance of the sink: it tells each row's partition and spells the row.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{fs, mem};
 
-use tidelink_runtime::{Batch, Committable, Cut, Instance, Prepared, Result, RunId, SinkWriter};
-use tidelink_table::{Changes, text};
+use tidelink_runtime::{Batch, Cut, Instance, Prepared, Result, RunId, SinkWriter};
+use tidelink_table::Changes;
 
-use super::part::Part;
-use super::staged::{self, Staged};
-use super::trigger::Due;
-use super::{FileSink, cannot_write, is_absent, sync};
+use super::FileSink;
+use crate::files::sink::writer::{DueOf, PartWriter};
 use crate::filesystem::partitions;
-
-/// A part's buffer goes to its file at this size.
-const PART_BUFFER: usize = 128 << 10;
-
-/// All buffers are spilled and freed after this many bytes, which bounds their sum.
-const ALL_BUFFERS: u64 = 8 << 20;
 
 pub(super) struct Writer {
     sink: FileSink,
-    /// By their folder below the root, which is empty in a table without partitions.
-    partitions: BTreeMap<String, Partition>,
-    parts: Parts,
-    /// How many bytes were added since the buffers were freed.
-    added: u64,
-    last_check: Instant,
-}
-
-/// A partition that has an open part, or is not yet due for its success file.
-#[derive(Default)]
-struct Partition {
-    part: Option<Part>,
-    /// Set once the committer has been told.
-    due: Option<Due>,
-}
-
-/// Begins and finishes parts, and remembers what the next barrier must cover.
-struct Parts {
-    root: PathBuf,
-    name_prefix: String,
-    count: u64,
-    finished: Vec<Committable>,
-    /// Parts that have grown.
-    grown: Vec<PathBuf>,
-    /// Folders that may have new entries.
-    folders: BTreeSet<PathBuf>,
-}
-
-impl Parts {
-    fn begin(&mut self, folder: &str, now: Instant) -> Part {
-        let folder = self.root.join(folder);
-        let path = folder.join(format!("{}{}", self.name_prefix, self.count));
-        self.count += 1;
-        self.folders.insert(folder);
-        Part::new(path, now)
-    }
-
-    fn stage(&mut self, part: &mut Part) -> Result<()> {
-        part.spill()?;
-        self.grown.extend(mem::take(&mut part.needs_sync).then(|| part.path.clone()));
-        Ok(())
-    }
-
-    fn roll(&mut self, partition: &mut Partition) -> Result<()> {
-        let Some(mut part) = partition.part.take() else { return Ok(()) };
-        self.stage(&mut part)?;
-        let length = part.length();
-        self.finished.push(Staged::Whole(part.path, length).encode());
-        Ok(())
-    }
+    pub(super) parts: PartWriter,
 }
 
 impl Writer {
     pub(super) fn new(sink: FileSink, instance: Instance, run: RunId) -> Result<Self> {
-        let root = fs::create_dir_all(&sink.root).and_then(|()| fs::canonicalize(&sink.root));
-        let parts = Parts {
-            root: root.map_err(|error| cannot_write(&sink.root, error))?,
-            name_prefix: staged::name_prefix(run, instance),
-            count: 0,
-            finished: Vec::new(),
-            grown: Vec::new(),
-            folders: BTreeSet::new(),
-        };
-        Ok(Self { sink, partitions: BTreeMap::new(), parts, added: 0, last_check: Instant::now() })
-    }
-
-    /// Adds `rows`, which all belong in `folder`.
-    fn append(
-        &mut self,
-        folder: &str,
-        mut rows: Range<usize>,
-        line: &text::Writer<'_>,
-        now: Instant,
-    ) -> Result<()> {
-        let partition = match self.partitions.get_mut(folder) {
-            Some(partition) => partition,
-            None => self.partitions.entry(folder.to_owned()).or_default(),
-        };
-        let size = self.sink.settings.rolling.size;
-        while !rows.is_empty() {
-            let part = partition.part.get_or_insert_with(|| self.parts.begin(folder, now));
-            let before = part.length();
-            for row in rows.by_ref() {
-                line(row, &mut part.buffer);
-                if part.buffer.len() >= PART_BUFFER {
-                    part.spill()?;
-                }
-                if part.length() > size {
-                    break;
-                }
-            }
-            part.last_row = now;
-            self.added += part.length() - before;
-            if part.length() > size {
-                self.parts.roll(partition)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn free_buffers(&mut self) -> Result<()> {
-        self.added = 0;
-        for part in self.partitions.values_mut().filter_map(|partition| partition.part.as_mut()) {
-            part.spill()?;
-            part.buffer = String::new();
-        }
-        Ok(())
-    }
-
-    pub(super) fn roll_overdue(&mut self, now: Instant) -> Result<()> {
-        let rolling = self.sink.settings.rolling;
-        if now - self.last_check < rolling.check_interval {
-            return Ok(());
-        }
-        self.last_check = now;
-        for partition in self.partitions.values_mut() {
-            if partition.part.as_ref().is_some_and(|part| part.is_overdue(rolling, now)) {
-                self.parts.roll(partition)?;
-            }
-        }
-        Ok(())
+        Ok(Self { parts: PartWriter::new(&sink.root, sink.settings.rolling, instance, run)?, sink })
     }
 }
 
 impl SinkWriter<Changes> for Writer {
     fn write(&mut self, batch: Changes) -> Result<()> {
         let FileSink { format, partitioning, .. } = &self.sink;
-        let (format, partitioning) = (format.clone(), partitioning.clone());
         let stored = batch.select(partitioning.in_files());
         let (line, now) = (format.lines(&stored), Instant::now());
         partitioning.for_each_run(batch.columns(), batch.len(), |folder, rows| {
-            self.append(folder, rows, &line, now)
+            self.parts.append(folder, rows, "", &*line, now)
         })?;
-        if self.added > ALL_BUFFERS { self.free_buffers() } else { Ok(()) }
+        self.parts.limit_buffers()
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.roll_overdue(Instant::now())
+        self.parts.roll_overdue(Instant::now())
     }
 
     fn prepare(&mut self, cut: Cut) -> Result<Prepared> {
-        self.flush()?;
-        let (parts, mut open) = (&mut self.parts, Vec::new());
-        for (folder, partition) in &mut self.partitions {
-            if let (Some(trigger), None) = (&self.sink.settings.trigger, partition.due) {
-                let path = parts.root.join(folder);
-                let due = (trigger.due(partitions::values(folder), cut))
-                    .map_err(|error| error.context(path.display()))?;
-                parts.finished.push(Staged::Partition(path, due).encode());
-                partition.due = Some(due);
-            }
-            if partition.due.take_if(|due| due.is_reached(cut)).is_some() || cut.is_last {
-                parts.roll(partition)?;
-            } else if let Some(part) = &mut partition.part {
-                parts.stage(part)?;
-                open.push(Staged::Prefix(part.path.clone(), part.length()).encode());
-            }
-        }
-        self.partitions.retain(|_, partition| partition.part.is_some() || partition.due.is_some());
-        let (grown, folders) = (mem::take(&mut parts.grown), mem::take(&mut parts.folders));
-        let root = parts.root.clone();
-        let sync = Box::new(move || make_durable(&root, &grown, &folders));
-        Ok(Prepared { finished: mem::take(&mut parts.finished), open, sync: Some(sync) })
+        let trigger = self.sink.settings.trigger.as_ref();
+        let due_of =
+            trigger.map(|trigger| |folder: &str| trigger.due(partitions::values(folder), cut));
+        self.parts.prepare(cut, due_of.as_ref().map(|due_of| due_of as DueOf<'_>))
     }
-}
-
-fn make_durable(root: &Path, parts: &[PathBuf], folders: &BTreeSet<PathBuf>) -> Result<()> {
-    for part in parts {
-        let hidden = staged::hidden(part);
-        match sync(&hidden) {
-            // A later checkpoint has overtaken this one.
-            Err(error) if is_absent(&error) && part.exists() => {}
-            outcome => outcome.map_err(|error| cannot_write(&hidden, error))?,
-        }
-    }
-    // Any folder on the way may be new. Those above the root need not be ours to open.
-    let folders: BTreeSet<_> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
-    folders.into_iter().try_for_each(|folder| match sync(folder) {
-        Err(error) if folder.starts_with(root) => Err(cannot_write(folder, error)),
-        _ => Ok(()),
-    })
 }

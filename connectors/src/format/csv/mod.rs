@@ -21,7 +21,7 @@ use tidelink_table::{Changes, Column, TableShape, text};
 use self::convert::Reader;
 use self::dialect::Dialect;
 use self::split::Block;
-use super::{Decoder, Format, Input, Stop};
+use super::{Decoder, Format, Input, LineEnds, Stop};
 use crate::column::ColumnBuilder;
 
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Csv {
 }
 
 impl Format for Csv {
-    fn decoder(&self) -> Box<dyn Decoder> {
+    fn decoder(&self) -> Box<dyn Decoder<Changes>> {
         Box::new(CsvDecoder {
             readers: self.readers.clone(),
             csv: self.clone(),
@@ -86,18 +86,8 @@ impl Format for Csv {
         self.dialect.lines(&self.columns, columns)
     }
 
-    fn next_line(&self, bytes: &[u8]) -> Option<usize> {
-        next_line(bytes)
-    }
-}
-
-/// Lines end in LF, CRLF or CR, so a CR at the very end settles nothing.
-fn next_line(bytes: &[u8]) -> Option<usize> {
-    let at = super::search::find_any(bytes, *b"\n\r");
-    match bytes[at..] {
-        [] | [b'\r'] => None,
-        [b'\r', b'\n', ..] => Some(at + 2),
-        _ => Some(at + 1),
+    fn line_ends(&self) -> LineEnds {
+        LineEnds::Any
     }
 }
 
@@ -107,7 +97,7 @@ struct CsvDecoder {
     block: Block,
 }
 
-impl Decoder for CsvDecoder {
+impl Decoder<Changes> for CsvDecoder {
     fn decode(&mut self, mut input: Input) -> Result<(Changes, usize), Stop> {
         let types = self.csv.projection.iter().map(|&column| &self.csv.columns[column].ty);
         let mut columns: Vec<_> = types.map(ColumnBuilder::new).collect();

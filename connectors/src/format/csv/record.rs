@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::dialect::Dialect;
+use crate::decode::LineEnds;
+use crate::decode::search::find_any;
 use crate::format::numbers::trimmed;
-use crate::format::search::find_any;
 
 /// Why a record could not be cut into fields.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -117,7 +118,8 @@ impl Cursor<'_> {
 
     fn skip_line(&mut self) -> Result<(), Fault> {
         let rest = &self.bytes[self.at..];
-        self.at += super::next_line(rest)
+        self.at += LineEnds::Any
+            .next_line(rest)
             .or(self.is_last.then_some(rest.len()))
             .ok_or(Fault::Incomplete)?;
         Ok(())

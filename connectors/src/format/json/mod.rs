@@ -101,7 +101,7 @@ impl Json {
 }
 
 impl Format for Json {
-    fn decoder(&self) -> Box<dyn Decoder> {
+    fn decoder(&self) -> Box<dyn Decoder<Changes>> {
         Box::new(self.clone())
     }
 
@@ -114,7 +114,7 @@ impl Format for Json {
     }
 }
 
-impl Decoder for Json {
+impl Decoder<Changes> for Json {
     fn decode(&mut self, input: Input) -> Result<(Changes, usize), Stop> {
         let Input { bytes, starts, is_last, .. } = input;
         let line_end = |from: usize| memchr::memchr(b'\n', &bytes[from..]).map(|at| from + at);

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::decode::search::find_any;
 use crate::format::numbers;
-use crate::format::search::find_any;
 
 /// How deep arrays and objects may be nested.
 pub(super) const MAX_DEPTH: usize = 128;

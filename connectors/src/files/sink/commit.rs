@@ -18,9 +18,12 @@ use tidelink_runtime::{Committable, Committer, Cut, Result, RunId};
 use super::staged::{self, Staged};
 use super::{cannot_write, is_absent, sync};
 
-pub(super) struct FileCommitter {
-    pub(super) root: PathBuf,
-    pub(super) success_file: String,
+/// The usual name of the file that marks a partition as complete.
+pub(crate) const SUCCESS_FILE: &str = "_SUCCESS";
+
+pub(crate) struct FileCommitter {
+    pub(crate) root: PathBuf,
+    pub(crate) success_file: String,
 }
 
 impl Committer for FileCommitter {

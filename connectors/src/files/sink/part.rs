@@ -6,12 +6,21 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tidelink_runtime::Result;
 
-use super::settings::Rolling;
 use super::{cannot_write, is_absent, staged};
+
+/// When a writer finishes a part and begins the next.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rolling {
+    pub(crate) size: u64,
+    pub(crate) age: Duration,
+    pub(crate) inactivity: Duration,
+    /// How often the two times are checked.
+    pub(crate) check_interval: Duration,
+}
 
 pub(super) struct Part {
     /// The name that it will be published under.

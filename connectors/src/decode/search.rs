@@ -2,7 +2,7 @@
 
 /// Where the first of the `wanted` bytes is, or else the length of `text`.
 #[inline(always)]
-pub(super) fn find_any<const N: usize>(text: &[u8], wanted: [u8; N]) -> usize {
+pub(crate) fn find_any<const N: usize>(text: &[u8], wanted: [u8; N]) -> usize {
     let (groups, rest) = text.as_chunks();
     for (index, group) in groups.iter().enumerate() {
         if let Some(at) = find_in_group(group, wanted) {

@@ -4,7 +4,6 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use tidelink_runtime::source::Split;
 use tidelink_runtime::{Error, Result};
 
@@ -13,20 +12,29 @@ use super::cannot_read;
 /// The extensions of files that Flink would decompress.
 const COMPRESSED: [&str; 7] = ["gz", "gzip", "bz2", "xz", "zst", "deflate", "snappy"];
 
+/// Tells from its absolute path whether a file is wanted.
+pub(crate) type Filter<'a> = &'a dyn Fn(&str) -> bool;
+
 /// The file at `root` or the visible files below it, sorted by name within each folder.
-pub(super) fn files(root: &Path, pattern: Option<&Regex>) -> Result<Vec<Split>> {
-    let metadata = fs::metadata(root).map_err(|error| missing_root(root, &error))?;
-    let mut listing = Listing { pattern, ancestors: Vec::new(), files: Vec::new() };
+///
+/// `no_wildcards` tells a user who has tried a wildcard what to do instead.
+pub(crate) fn files(
+    root: &Path,
+    filter: Option<Filter<'_>>,
+    no_wildcards: &str,
+) -> Result<Vec<Split>> {
+    let metadata = fs::metadata(root).map_err(|error| missing_root(root, &error, no_wildcards))?;
+    let mut listing = Listing { filter, ancestors: Vec::new(), files: Vec::new() };
     listing.add(root, &metadata)?;
     Ok(listing.files)
 }
 
-fn missing_root(root: &Path, cause: &io::Error) -> Error {
+fn missing_root(root: &Path, cause: &io::Error, no_wildcards: &str) -> Error {
     let error = cannot_read(root.display(), cause);
     match std::env::current_dir() {
-        _ if root.to_string_lossy().contains('*') => error.with_hint(
-            "a path has no wildcards: name the folder, and choose files with 'source.path.regex-pattern'",
-        ),
+        _ if root.to_string_lossy().contains('*') => {
+            error.with_hint(format_args!("a path has no wildcards: {no_wildcards}"))
+        }
         Ok(folder) if root.is_relative() => {
             error.with_hint(format_args!("a relative path starts from '{}'", folder.display()))
         }
@@ -35,7 +43,7 @@ fn missing_root(root: &Path, cause: &io::Error) -> Error {
 }
 
 struct Listing<'a> {
-    pattern: Option<&'a Regex>,
+    filter: Option<Filter<'a>>,
     /// The real paths of the folders being listed, to notice a link back into one.
     ancestors: Vec<PathBuf>,
     files: Vec<Split>,
@@ -47,9 +55,9 @@ impl Listing<'_> {
             return self.add_folder(path);
         }
         let failure = |cause: &dyn std::fmt::Display| cannot_read(path.display(), cause);
-        if let Some(pattern) = self.pattern {
+        if let Some(is_wanted) = self.filter {
             let absolute = std::path::absolute(path).map_err(|error| failure(&error))?;
-            if !pattern.is_match(&absolute.to_string_lossy()) {
+            if !is_wanted(&absolute.to_string_lossy()) {
                 return Ok(());
             }
         }

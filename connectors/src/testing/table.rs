@@ -1,19 +1,14 @@
-//! What the tests of several modules share.
+//! A table for tests of connectors and formats.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use proptest::test_runner::{Config, RngSeed};
-use tidelink_runtime::source::{ChunkRange, ChunkedSource, Source};
+use tidelink_runtime::source::{ChunkedSource, Source};
 use tidelink_runtime::{Options, Result};
 use tidelink_table::{Changes, Column, Connector, SqlType, TableShape};
 
 use crate::filesystem::Filesystem;
 use crate::print::append_lines;
-
-pub(crate) fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
 
 pub(crate) fn array(element: SqlType) -> SqlType {
     SqlType::Array(Arc::new(element))
@@ -92,28 +87,9 @@ impl TestTable {
         }
     }
 
-    /// Reads `path` as the runtime does: in chunks of `step` bytes, with wrong guesses redone.
     pub(crate) fn read_path(&self, path: &Path, step: usize) -> Result<Vec<String>> {
-        let source = self.files(path)?;
-        let (mut reader, mut rows) = (source.reader()?, Vec::new());
-        for split in source.discover()? {
-            let mut next = 0;
-            for start in (0..split.length).step_by(step) {
-                let end = split.length.min(start + step as u64);
-                if next >= end {
-                    continue;
-                }
-                let mut chunk = reader.read(&split, ChunkRange { start, end, exact: start == 0 });
-                if chunk.begin != next {
-                    chunk = reader.read(&split, ChunkRange { start: next, end, exact: true });
-                }
-                assert_eq!(chunk.begin, next);
-                rows.extend(self.show(&chunk.records?));
-                next = chunk.end;
-            }
-            assert_eq!(next, split.length);
-        }
-        Ok(rows)
+        let batches = super::read_chunks(&*self.files(path)?, step)?;
+        Ok(batches.iter().flat_map(|batch| self.show(batch)).collect())
     }
 
     /// The rows of a file named `data` that holds `content`, or the error without the file's folder.
@@ -131,13 +107,5 @@ impl TestTable {
 
     pub(crate) fn error(&self, content: impl AsRef<[u8]>) -> String {
         self.read_in_steps(content.as_ref(), 1 << 20).unwrap_err()
-    }
-}
-
-/// Asserts that `text` contains each of `parts`.
-#[track_caller]
-pub(crate) fn assert_mentions(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is not in {text:?}");
     }
 }

@@ -7,17 +7,32 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use tidelink_runtime::{Committable, Error, Instance, Result, RunId};
-
-use super::trigger::Due;
+use tidelink_runtime::{Committable, Cut, Error, Instance, Millis, Result, RunId};
 
 const VERSION: u8 = 1;
 
 const HIDDEN_SUFFIX: &str = ".inprogress";
 
+/// The moment from which a partition counts as complete.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Due {
+    Watermark(Millis),
+    Time(Millis),
+}
+
+impl Due {
+    /// The end of input completes every partition. A stop that can be resumed does not.
+    pub(crate) fn is_reached(self, cut: Cut) -> bool {
+        match self {
+            Self::Watermark(due) => cut.watermark >= due,
+            Self::Time(due) => cut.time >= due || cut.watermark == Millis::MAX,
+        }
+    }
+}
+
 /// What the committer is asked to do. Paths of parts are the visible ones.
 #[derive(Debug, Eq, PartialEq)]
-pub(super) enum Staged {
+pub(crate) enum Staged {
     /// Publish a finished part of this length.
     Whole(PathBuf, u64),
     /// Publish this many bytes of a part that may still grow.
@@ -27,7 +42,7 @@ pub(super) enum Staged {
 }
 
 impl Staged {
-    pub(super) fn encode(&self) -> Committable {
+    pub(crate) fn encode(&self) -> Committable {
         let (kind, number, path) = match self {
             Self::Whole(path, length) => (0, length.to_le_bytes(), path),
             Self::Prefix(path, length) => (1, length.to_le_bytes(), path),
@@ -37,7 +52,7 @@ impl Staged {
         Committable([&[VERSION, kind][..], &number, path.as_os_str().as_bytes()].concat())
     }
 
-    pub(super) fn decode(Committable(bytes): &Committable) -> Result<Self> {
+    pub(crate) fn decode(Committable(bytes): &Committable) -> Result<Self> {
         let decoded = bytes.split_first_chunk().and_then(|(head, path)| {
             let [VERSION, kind, number @ ..]: [u8; 10] = *head else { return None };
             let path = Some(PathBuf::from(OsStr::from_bytes(path))).filter(|p| p.is_absolute())?;
@@ -60,23 +75,23 @@ impl Staged {
 
 /// What the names of one writer's parts begin with. Its random piece tells apart two sinks of a job
 /// that share a folder, and two runs from the same savepoint.
-pub(super) fn name_prefix(run: RunId, instance: Instance) -> String {
+pub(crate) fn name_prefix(run: RunId, instance: Instance) -> String {
     format!("part-{:016x}-{}-{:016x}-{}-", run.job, run.attempt, fastrand::u64(..), instance.index)
 }
 
 /// Where the part `visible` is written.
-pub(super) fn hidden(visible: &Path) -> PathBuf {
+pub(crate) fn hidden(visible: &Path) -> PathBuf {
     let name = visible.file_name().unwrap_or_default().display();
     visible.with_file_name(format!(".{name}{HIDDEN_SUFFIX}"))
 }
 
 /// A new hidden name for a copy of the part `visible`.
-pub(super) fn hidden_copy(visible: &Path) -> PathBuf {
+pub(crate) fn hidden_copy(visible: &Path) -> PathBuf {
     hidden(&visible.with_extension(format!("{:016x}", fastrand::u64(..))))
 }
 
 /// The run that a hidden file belongs to, if it is a part or a copy of one.
-pub(super) fn run_of(name: &OsStr) -> Option<RunId> {
+pub(crate) fn run_of(name: &OsStr) -> Option<RunId> {
     let mut pieces = name.to_str()?.strip_prefix(".part-")?.strip_suffix(HIDDEN_SUFFIX)?.split('-');
     let job = u64::from_str_radix(pieces.next()?, 16).ok()?;
     Some(RunId { job, attempt: pieces.next()?.parse().ok()? })

@@ -1,0 +1,12 @@
+//! Finds, reads and writes local files, whatever their records are.
+
+pub(crate) mod listing;
+mod open;
+pub(crate) mod reader;
+pub(crate) mod sink;
+
+use tidelink_runtime::Error;
+
+pub(crate) fn cannot_read(path: impl std::fmt::Display, cause: impl std::fmt::Display) -> Error {
+    Error::failed(format_args!("cannot read '{path}': {cause}"))
+}

@@ -1,0 +1,209 @@
+//! One instance of a sink: it adds rows to parts, rolls the parts, and stages them at a barrier.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+use std::{fs, mem};
+
+use tidelink_runtime::{Committable, Cut, Instance, Prepared, Result, RunId};
+
+use super::part::{Part, Rolling};
+use super::staged::{self, Due, Staged};
+use super::{cannot_write, is_absent, sync};
+
+/// A part's buffer goes to its file at this size.
+const PART_BUFFER: usize = 128 << 10;
+
+/// All buffers are spilled and freed after this many bytes, which bounds their sum.
+const ALL_BUFFERS: u64 = 8 << 20;
+
+/// Tells when the partition in a folder is complete.
+pub(crate) type DueOf<'a> = &'a dyn Fn(&str) -> Result<Due>;
+
+pub(crate) struct PartWriter {
+    rolling: Rolling,
+    /// By their folder below the root, which is empty without partitions.
+    partitions: BTreeMap<String, Partition>,
+    parts: Parts,
+    /// How many bytes were added since the buffers were freed.
+    added: u64,
+    last_check: Instant,
+}
+
+/// A partition that has an open part, or is not yet due for its success file.
+#[derive(Default)]
+struct Partition {
+    part: Option<Part>,
+    /// Set once the committer has been told.
+    due: Option<Due>,
+}
+
+/// Begins and finishes parts, and remembers what the next barrier must cover.
+struct Parts {
+    root: PathBuf,
+    name_prefix: String,
+    count: u64,
+    finished: Vec<Committable>,
+    /// Parts that have grown.
+    grown: Vec<PathBuf>,
+    /// Folders that may have new entries.
+    folders: BTreeSet<PathBuf>,
+}
+
+impl Parts {
+    fn begin(&mut self, folder: &str, now: Instant) -> Part {
+        let folder = self.root.join(folder);
+        let path = folder.join(format!("{}{}", self.name_prefix, self.count));
+        self.count += 1;
+        self.folders.insert(folder);
+        Part::new(path, now)
+    }
+
+    fn stage(&mut self, part: &mut Part) -> Result<()> {
+        part.spill()?;
+        self.grown.extend(mem::take(&mut part.needs_sync).then(|| part.path.clone()));
+        Ok(())
+    }
+
+    fn roll(&mut self, partition: &mut Partition) -> Result<()> {
+        let Some(mut part) = partition.part.take() else { return Ok(()) };
+        self.stage(&mut part)?;
+        let length = part.length();
+        self.finished.push(Staged::Whole(part.path, length).encode());
+        Ok(())
+    }
+}
+
+impl PartWriter {
+    pub(crate) fn new(
+        folder: &Path,
+        rolling: Rolling,
+        instance: Instance,
+        run: RunId,
+    ) -> Result<Self> {
+        let root = fs::create_dir_all(folder).and_then(|()| fs::canonicalize(folder));
+        let parts = Parts {
+            root: root.map_err(|error| cannot_write(folder, error))?,
+            name_prefix: staged::name_prefix(run, instance),
+            count: 0,
+            finished: Vec::new(),
+            grown: Vec::new(),
+            folders: BTreeSet::new(),
+        };
+        Ok(Self {
+            rolling,
+            partitions: BTreeMap::new(),
+            parts,
+            added: 0,
+            last_check: Instant::now(),
+        })
+    }
+
+    /// Adds `rows`, which all belong in `folder`. A part that this begins starts with `header`.
+    pub(crate) fn append(
+        &mut self,
+        folder: &str,
+        mut rows: Range<usize>,
+        header: &str,
+        line: &dyn Fn(usize, &mut String),
+        now: Instant,
+    ) -> Result<()> {
+        let partition = match self.partitions.get_mut(folder) {
+            Some(partition) => partition,
+            None => self.partitions.entry(folder.to_owned()).or_default(),
+        };
+        let size = self.rolling.size;
+        while !rows.is_empty() {
+            let part = partition.part.get_or_insert_with(|| self.parts.begin(folder, now));
+            let before = part.length();
+            if before == 0 {
+                part.buffer.push_str(header);
+            }
+            for row in rows.by_ref() {
+                line(row, &mut part.buffer);
+                if part.buffer.len() >= PART_BUFFER {
+                    part.spill()?;
+                }
+                if part.length() > size {
+                    break;
+                }
+            }
+            part.last_row = now;
+            self.added += part.length() - before;
+            if part.length() > size {
+                self.parts.roll(partition)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Called after each batch.
+    pub(crate) fn limit_buffers(&mut self) -> Result<()> {
+        if self.added <= ALL_BUFFERS {
+            return Ok(());
+        }
+        self.added = 0;
+        for part in self.partitions.values_mut().filter_map(|partition| partition.part.as_mut()) {
+            part.spill()?;
+            part.buffer = String::new();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn roll_overdue(&mut self, now: Instant) -> Result<()> {
+        let rolling = self.rolling;
+        if now - self.last_check < rolling.check_interval {
+            return Ok(());
+        }
+        self.last_check = now;
+        for partition in self.partitions.values_mut() {
+            if partition.part.as_ref().is_some_and(|part| part.is_overdue(rolling, now)) {
+                self.parts.roll(partition)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stages all that was added. With `due_of`, partitions get a success file.
+    pub(crate) fn prepare(&mut self, cut: Cut, due_of: Option<DueOf<'_>>) -> Result<Prepared> {
+        self.roll_overdue(Instant::now())?;
+        let (parts, mut open) = (&mut self.parts, Vec::new());
+        for (folder, partition) in &mut self.partitions {
+            if let (Some(due_of), None) = (due_of, partition.due) {
+                let path = parts.root.join(folder);
+                let due = due_of(folder).map_err(|error| error.context(path.display()))?;
+                parts.finished.push(Staged::Partition(path, due).encode());
+                partition.due = Some(due);
+            }
+            if partition.due.take_if(|due| due.is_reached(cut)).is_some() || cut.is_last {
+                parts.roll(partition)?;
+            } else if let Some(part) = &mut partition.part {
+                parts.stage(part)?;
+                open.push(Staged::Prefix(part.path.clone(), part.length()).encode());
+            }
+        }
+        self.partitions.retain(|_, partition| partition.part.is_some() || partition.due.is_some());
+        let (grown, folders) = (mem::take(&mut parts.grown), mem::take(&mut parts.folders));
+        let root = parts.root.clone();
+        let sync = Box::new(move || make_durable(&root, &grown, &folders));
+        Ok(Prepared { finished: mem::take(&mut parts.finished), open, sync: Some(sync) })
+    }
+}
+
+fn make_durable(root: &Path, parts: &[PathBuf], folders: &BTreeSet<PathBuf>) -> Result<()> {
+    for part in parts {
+        let hidden = staged::hidden(part);
+        match sync(&hidden) {
+            // A later checkpoint has overtaken this one.
+            Err(error) if is_absent(&error) && part.exists() => {}
+            outcome => outcome.map_err(|error| cannot_write(&hidden, error))?,
+        }
+    }
+    // Any folder on the way may be new. Those above the root need not be ours to open.
+    let folders: BTreeSet<_> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
+    folders.into_iter().try_for_each(|folder| match sync(folder) {
+        Err(error) if folder.starts_with(root) => Err(cannot_write(folder, error)),
+        _ => Ok(()),
+    })
+}
