@@ -1,7 +1,7 @@
 //! Connectors, which bring records into a job and take its results.
 //!
-//! The feature `table` has the ones that
-//! `CREATE TABLE ... WITH ('connector' = ...)` can name, and their formats. They stand on
+//! Those in [`typed`] carry Rust values. The feature `table` adds the ones that
+//! `CREATE TABLE ... WITH ('connector' = ...)` can name, and their formats. Both kinds stand on
 //! `decode`, `files`, `stdout` and `tcp`, which know no record type.
 
 mod decode;
@@ -10,6 +10,7 @@ mod stdout;
 mod tcp;
 #[cfg(test)]
 mod testing;
+pub mod typed;
 
 #[cfg(feature = "table")]
 mod blackhole;
