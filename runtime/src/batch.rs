@@ -1,9 +1,11 @@
 //! What travels along an edge.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::{Error, OrderKey, Result};
 
@@ -23,8 +25,13 @@ pub trait Batch: Clone + Send + 'static {
     /// The records' order keys, which they have only where the plan needs them.
     fn order(&self) -> &Order;
 
-    /// Replaces the order keys.
+    /// Replaces the order keys, and drops any tails.
     fn set_order(&mut self, order: Order);
+
+    /// What orders records of equal keys: one for each record, or none at all.
+    fn tails(&self) -> &[Tail] {
+        &[]
+    }
 
     /// Joins one or more batches end to end.
     fn concat(batches: Vec<Self>) -> Result<Self>;
@@ -35,11 +42,45 @@ pub trait Batch: Clone + Send + 'static {
     /// The records at `indices`, none of which repeats.
     fn pick(self, indices: &[u32]) -> Result<Self>;
 
-    /// Writes the batch for another process of the same job.
+    /// Writes the batch for a checkpoint, or for another process unless its stream has a [`Codec`].
     fn encode(&self, out: &mut Vec<u8>) -> Result<()>;
 
     /// Reads what [`Batch::encode`] wrote.
     fn decode(bytes: &[u8]) -> Result<Self>;
+}
+
+/// The rest of an order key, compared byte by byte. It tells apart the outputs of one cause.
+pub type Tail = SmallVec<[u8; 16]>;
+
+/// Encodes the batches of one stream, where their type alone cannot.
+pub trait Codec<B>: Send + Sync {
+    /// Writes a batch for another process of the same job. These bytes are never stored.
+    fn encode(&self, batch: &B, out: &mut Vec<u8>) -> Result<()>;
+
+    /// Reads what this or [`Batch::encode`] wrote.
+    fn decode(&self, bytes: &[u8]) -> Result<B>;
+}
+
+/// [`Codec`] without its type.
+pub(crate) type AnyCodec = Arc<dyn ErasedCodec>;
+
+pub(crate) trait ErasedCodec: Send + Sync {
+    fn write(&self, batch: &dyn ErasedBatch, out: &mut Vec<u8>) -> Result<()>;
+    fn read(&self, bytes: &[u8]) -> Result<AnyBatch>;
+}
+
+/// With `None` a batch encodes itself.
+impl<B: Batch> ErasedCodec for Option<Arc<dyn Codec<B>>> {
+    fn write(&self, batch: &dyn ErasedBatch, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Some(codec) => codec.encode(unerase_ref(batch), out),
+            None => batch.write(out),
+        }
+    }
+
+    fn read(&self, bytes: &[u8]) -> Result<AnyBatch> {
+        Ok(Box::new(self.as_ref().map_or_else(|| B::decode(bytes), |codec| codec.decode(bytes))?))
+    }
 }
 
 /// One [`OrderKey`] for each record of a batch, or none at all.
@@ -70,6 +111,12 @@ impl Order {
             }
         }
         Self(all)
+    }
+}
+
+impl From<Vec<OrderKey>> for Order {
+    fn from(keys: Vec<OrderKey>) -> Self {
+        Self(keys)
     }
 }
 
@@ -154,6 +201,7 @@ pub(crate) trait ErasedBatch: Any + Send {
     fn rows(&self) -> usize;
     fn bytes(&self) -> usize;
     fn order_keys(&self) -> Option<&[OrderKey]>;
+    fn order_tails(&self) -> &[Tail];
     fn duplicate(&self) -> AnyBatch;
     fn followed_by(self: Box<Self>, rest: Vec<AnyBatch>) -> Result<AnyBatch>;
     fn cut(self: Box<Self>, lengths: &[usize]) -> Vec<AnyBatch>;
@@ -172,6 +220,10 @@ impl<B: Batch> ErasedBatch for B {
 
     fn order_keys(&self) -> Option<&[OrderKey]> {
         self.order().keys()
+    }
+
+    fn order_tails(&self) -> &[Tail] {
+        self.tails()
     }
 
     fn duplicate(&self) -> AnyBatch {

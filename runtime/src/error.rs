@@ -35,10 +35,10 @@ pub struct Place {
 }
 
 /// What went wrong, where, and what to do about it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -153,6 +153,13 @@ impl Display for Error {
         }
         f.write_str(self.message())?;
         self.hint().map_or(Ok(()), |hint| write!(f, " ({hint})"))
+    }
+}
+
+/// As [`Display`], since this is what a user reads when `main` returns the error.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
     }
 }
 

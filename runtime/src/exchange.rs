@@ -9,19 +9,26 @@ use crate::{Batch, Instance, Result};
 
 type Hasher<B> = Arc<dyn Fn(&B) -> Result<Vec<u64>> + Send + Sync>;
 
+type Chooser<B> = Arc<dyn Fn(&B, usize) -> Result<Vec<u32>> + Send + Sync>;
+
 /// Flink's partitioners. Each keeps the order of the records from one sender to one receiver.
 #[derive(Clone)]
 pub enum Exchange<B> {
-    /// To the instance on the same worker. Between unequal parallelisms it rebalances.
+    /// To the instance on the same worker. Between unequal parallelisms, batch by batch to all in turn.
     Forward,
     /// To the owner of each record's key group, from the hashes of [`crate::state::Keys`].
     Hash(Hasher<B>),
     /// To every instance.
     Broadcast,
-    /// Batch by batch to all instances in turn.
+    /// Evenly to all instances.
     Rebalance,
-    /// Batch by batch to this sender's share of the instances in turn.
+    /// Evenly to this sender's share of the instances.
     Rescale,
+    /// Each record to an instance at random.
+    Shuffle,
+    /// To the instances that a function gives, from the batch and their number. It must give the
+    /// same for a record every time.
+    Custom(Chooser<B>),
     /// To the first instance.
     Global,
 }
@@ -38,6 +45,7 @@ pub(crate) enum Routing {
     Broadcast,
     Rebalance,
     Rescale,
+    Shuffle,
     Global,
 }
 
@@ -53,6 +61,10 @@ impl<B: Batch> From<Exchange<B>> for Routing {
             Exchange::Broadcast => Self::Broadcast,
             Exchange::Rebalance => Self::Rebalance,
             Exchange::Rescale => Self::Rescale,
+            Exchange::Shuffle => Self::Shuffle,
+            Exchange::Custom(choose) => Self::PerRecord(Arc::new(move |batch, _, receivers| {
+                choose(unerase_ref(batch), receivers)
+            })),
             Exchange::Global => Self::Global,
         }
     }

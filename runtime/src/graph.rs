@@ -3,16 +3,20 @@
 //! It holds factories, not operators, so each worker can render it into the same timely dataflow.
 //! Nodes are numbered in the order of their creation, which is topological.
 
-use std::marker::PhantomData;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::batch::{AnyBatch, unerase};
+use crate::batch::{AnyCodec, unerase};
+use crate::dataflow::STEPS_INPUT;
 use crate::exchange::Routing;
 use crate::operator::{AnyStep, Logic};
 use crate::sink::SinkOperator;
-use crate::{Batch, Committer, Exchange, Operator, Result, Setup, Sink, Step};
+use crate::{
+    Batch, Codec, Committer, Exchange, Millis, Operator, Records, Result, Setup, Sink, Step,
+};
 
 pub(crate) type Factory<T> = Arc<dyn Fn(&mut Setup) -> Result<T> + Send + Sync>;
 
@@ -24,6 +28,7 @@ pub struct JobGraph {
     pub(crate) nodes: Vec<Node>,
     pub(crate) taps: Vec<Tap>,
     pub(crate) edges: Vec<Edge>,
+    pub(crate) counters: BTreeMap<String, Arc<AtomicU64>>,
     description: Vec<u8>,
 }
 
@@ -32,7 +37,7 @@ pub struct JobGraph {
 pub struct Stream<B> {
     /// A union has several.
     taps: Vec<usize>,
-    batch: PhantomData<fn() -> B>,
+    codec: Option<Arc<dyn Codec<B>>>,
 }
 
 /// A stream, and how its records are dealt to the operator that takes it.
@@ -48,12 +53,14 @@ pub struct NodeOptions {
     pub parallelism: Option<usize>,
     /// Whether it gets its records sorted by their order keys, which they must then all have.
     pub ordered: bool,
+    /// Whether it learns each value that its watermark takes, in [`crate::Context::steps`].
+    pub reads_steps: bool,
 }
 
 impl NodeOptions {
     /// An unordered operator on all workers.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), parallelism: None, ordered: false }
+        Self { name: name.into(), parallelism: None, ordered: false, reads_steps: false }
     }
 }
 
@@ -64,14 +71,29 @@ pub(crate) struct Node {
     pub options: NodeOptions,
     pub committer: Option<CommitterFactory>,
     pub factory: Factory<Box<dyn Logic>>,
-    /// Whether this is a source that must not run far ahead of those that it is connected to.
+    pub role: Role,
+}
+
+/// What a node has to do with watermarks. Most only pass them on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Role {
+    /// It must not run far ahead of the sources that it is connected to.
     pub aligned: bool,
+    /// It announces its watermarks' steps.
+    pub makes_steps: bool,
+    /// It owns splits that have watermarks, which idle splits follow.
+    pub has_splits: bool,
+    pub can_idle: bool,
+    /// Its outputs' watermark owes nothing to its inputs'.
+    pub replaces_watermarks: bool,
 }
 
 /// The output of a node, or of a step fused into it.
 #[derive(Clone)]
 pub(crate) struct Tap {
     pub node: usize,
+    /// Which of the node's outputs it comes from. The main one is 0.
+    pub output: usize,
     /// The tap that feeds the step, and the step.
     pub step: Option<(usize, Factory<AnyStep>)>,
 }
@@ -84,7 +106,7 @@ pub(crate) struct Edge {
     pub routing: Routing,
     /// Whether small batches wait to be joined.
     pub buffered: bool,
-    pub decode: fn(&[u8]) -> Result<AnyBatch>,
+    pub codec: AnyCodec,
 }
 
 impl<B: Batch> Stream<B> {
@@ -93,6 +115,12 @@ impl<B: Batch> Stream<B> {
     pub fn union(mut self, other: &Self) -> Self {
         self.taps.extend(&other.taps);
         self
+    }
+
+    /// Has the edges that take this stream use `codec`.
+    #[must_use]
+    pub fn with_codec(self, codec: Arc<dyn Codec<B>>) -> Self {
+        Self { codec: Some(codec), ..self }
     }
 }
 
@@ -107,6 +135,18 @@ impl JobGraph {
         self.description.extend(text.as_bytes());
     }
 
+    /// Adds a number that user code counts in. It starts at 0 in each run, and is summed over all
+    /// processes in [`crate::Counters::user`].
+    pub fn count(&mut self, name: &str, counter: Arc<AtomicU64>) {
+        self.counters.insert(name.to_owned(), counter);
+    }
+
+    /// What the operator that gave `main` emits to its output with this `number`, from 1.
+    pub fn side_output<B: Batch>(&mut self, main: &Stream<B>, number: usize) -> Stream<B> {
+        self.taps.push(Tap { node: self.taps[main.taps[0]].node, output: number, step: None });
+        Stream { taps: vec![self.taps.len() - 1], codec: None }
+    }
+
     /// Applies a stateless step, on the worker and in the operator where each batch arises.
     pub fn step<S: Step>(
         &mut self,
@@ -118,11 +158,11 @@ impl JobGraph {
             Ok(Box::new(move |batch| Ok(Box::new(step.apply(unerase(batch))?))))
         });
         let fuse = |&parent: &usize| {
-            let node = self.taps[parent].node;
-            self.taps.push(Tap { node, step: Some((parent, Arc::clone(&factory))) });
+            let step = Some((parent, Arc::clone(&factory)));
+            self.taps.push(Tap { step, ..self.taps[parent] });
             self.taps.len() - 1
         };
-        Stream { taps: input.taps.iter().map(fuse).collect(), batch: PhantomData }
+        Stream { taps: input.taps.iter().map(fuse).collect(), codec: None }
     }
 
     /// Adds an operator with one or more `inputs`.
@@ -133,7 +173,10 @@ impl JobGraph {
         factory: impl Fn(&mut Setup) -> Result<O> + Send + Sync + 'static,
     ) -> Stream<O::Out> {
         self.connect_inputs(inputs);
-        self.node(options, false, factory)
+        if options.reads_steps {
+            self.connect_steps();
+        }
+        self.node(options, Role::default(), factory)
     }
 
     /// Ends a stream in a sink.
@@ -149,15 +192,31 @@ impl JobGraph {
         let factory: Factory<Box<dyn Logic>> = Arc::new(move |setup| {
             Ok(Box::new(SinkOperator(sink.open(setup.instance(), setup.worker.start.run)?)))
         });
-        self.add_node(options, false, factory).committer =
+        self.add_node(options, Role::default(), factory).committer =
             Some(Arc::new(move || committed.committer()));
     }
 
-    fn connect_inputs<B: Batch>(&mut self, inputs: Vec<Input<B>>) {
+    pub(crate) fn connect_inputs<B: Batch>(&mut self, inputs: Vec<Input<B>>) {
         for (input, (stream, exchange)) in inputs.into_iter().enumerate() {
             let buffered = !matches!(exchange, Exchange::Forward);
             self.connect_to_next(&stream, input, &exchange.into(), buffered);
         }
+    }
+
+    /// Feeds the node that is added next the steps of all watermarks that reach it.
+    fn connect_steps(&mut self) {
+        let mut upstream = BTreeSet::from([self.nodes.len()]);
+        let mut makers = Vec::new();
+        while let Some(node) = upstream.pop_last() {
+            if self.nodes.get(node).is_some_and(|node| node.role.makes_steps) {
+                makers.extend(self.taps.iter().position(|tap| tap.node == node));
+            } else {
+                let inputs = self.edges.iter().filter(|edge| edge.to == node);
+                upstream.extend(inputs.map(|edge| self.sender(edge)));
+            }
+        }
+        let steps = Stream::<Records<Millis>> { taps: makers, codec: None };
+        self.connect_to_next(&steps, STEPS_INPUT, &Routing::Broadcast, false);
     }
 
     /// Feeds `stream` to the node that is added next.
@@ -174,32 +233,32 @@ impl JobGraph {
             input,
             routing: routing.clone(),
             buffered,
-            decode: |bytes| Ok(Box::new(B::decode(bytes)?)),
+            codec: Arc::new(stream.codec.clone()),
         }));
     }
 
     pub(crate) fn node<O: Operator>(
         &mut self,
         options: NodeOptions,
-        aligned: bool,
+        role: Role,
         factory: impl Fn(&mut Setup) -> Result<O> + Send + Sync + 'static,
     ) -> Stream<O::Out> {
-        self.add_node(options, aligned, Arc::new(move |setup| Ok(Box::new(factory(setup)?))));
-        Stream { taps: vec![self.taps.len() - 1], batch: PhantomData }
+        self.add_node(options, role, Arc::new(move |setup| Ok(Box::new(factory(setup)?))));
+        Stream { taps: vec![self.taps.len() - 1], codec: None }
     }
 
     fn add_node(
         &mut self,
         options: NodeOptions,
-        aligned: bool,
+        role: Role,
         factory: Factory<Box<dyn Logic>>,
     ) -> &mut Node {
         let id = match self.nodes.iter().filter(|node| node.options.name == options.name).count() {
             0 => options.name.clone(),
             earlier => format!("{} #{}", options.name, earlier + 1),
         };
-        self.taps.push(Tap { node: self.nodes.len(), step: None });
-        self.nodes.push_mut(Node { id, options, committer: None, factory, aligned })
+        self.taps.push(Tap { node: self.nodes.len(), output: 0, step: None });
+        self.nodes.push_mut(Node { id, options, committer: None, factory, role })
     }
 
     /// The node from which `edge` starts.
@@ -212,10 +271,10 @@ impl JobGraph {
         self.nodes[node].options.parallelism.map_or(workers, |wanted| wanted.clamp(1, workers))
     }
 
-    /// For each node, the least node that edges connect it with, in either direction.
+    /// For each node, the least node that watermarks connect it with, in either direction.
     pub(crate) fn components(&self) -> Vec<usize> {
         let mut component: Vec<_> = (0..self.nodes.len()).collect();
-        for edge in &self.edges {
+        for edge in self.edges.iter().filter(|edge| !self.nodes[edge.to].role.replaces_watermarks) {
             let (a, b) = (component[self.sender(edge)], component[edge.to]);
             component.iter_mut().filter(|c| **c == a.max(b)).for_each(|c| *c = a.min(b));
         }
@@ -227,7 +286,7 @@ impl JobGraph {
         let mut hash = Xxh3::new();
         hash.update(&self.description);
         for node in &self.nodes {
-            hash.update(format!("{:?}{}", node.options, node.aligned).as_bytes());
+            hash.update(format!("{:?}{:?}", node.options, node.role).as_bytes());
         }
         for edge in &self.edges {
             hash.update(format!("{},{},{};", edge.tap, edge.to, edge.input).as_bytes());

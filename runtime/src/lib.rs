@@ -21,16 +21,18 @@ mod storage;
 #[cfg(test)]
 mod tests;
 mod time;
+mod tuning;
 
-pub use batch::{Batch, Order, Records};
+pub use batch::{Batch, Codec, Order, Records, Tail};
 pub use checkpoint::Series;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use exchange::Exchange;
 pub use graph::{Input, JobGraph, NodeOptions, Stream};
 pub use job::{Counters, Job, JobConfig, Metrics, Notify, Outcome};
-pub use net::Layout;
+pub use net::{Layout, Placement, read_text};
 pub use operator::{Context, Firing, Operator, Setup, Step};
 pub use options::Options;
 pub use simulation::{Sabotage, Simulation, Site};
 pub use sink::{Committable, Committer, Cut, Instance, Prepared, RunId, Sink, SinkWriter};
-pub use time::{Epoch, Millis, OrderKey};
+pub use time::{Epoch, Millis, OrderKey, millis};
+pub use tuning::only_tunes_flink;

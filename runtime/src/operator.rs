@@ -4,22 +4,24 @@
 //!
 //! ```text
 //! job   = epoch+
-//! epoch = (process | on_time | on_wake)* end_epoch state?
+//! epoch = (resume | process | on_time | on_wake)* before_barrier+ end_epoch state?
 //! ```
 //!
 //! All batches of an epoch come before any of the next, each sender's in the order sent. Before
 //! `end_epoch`, `on_time` has finished for the current watermark. The last watermark is
-//! `Millis::MAX`. After an error nothing is called again.
+//! `Millis::MAX`, and `on_time` also hears of the end of input. After an error nothing is called again.
 
 use std::marker::PhantomData;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::batch::{AnyBatch, unerase};
-use crate::dataflow::{Ports, Waker, WorkerScope};
+use crate::checkpoint::Destination;
+use crate::dataflow::{Bell, Ports, Waker, WorkerScope};
 use crate::state::{
     KeyedState, ListState, Redistribution, Schema, StateRef, StateSetup, StoredColumns, Timers,
 };
@@ -41,7 +43,7 @@ pub trait Step: 'static {
 pub enum Firing {
     /// It has.
     Done,
-    /// It stopped because [`Context::is_full`], and is to be called again when there is room.
+    /// It has not, and is to be called again when the outputs have room or the operator is woken.
     Paused,
 }
 
@@ -60,6 +62,12 @@ pub trait Operator: 'static {
         context: &mut Context<'_, Self::Out>,
     ) -> Result<()>;
 
+    /// Goes on with what [`Operator::process`] has left unfinished, which [`Operator::hold`] must
+    /// cover. While this pauses, no more batches come. It is called whenever the operator runs.
+    fn resume(&mut self, _context: &mut Context<'_, Self::Out>) -> Result<Firing> {
+        Ok(Firing::Done)
+    }
+
     /// Emits what is due at [`Context::watermark`]. This is called even when the outputs are full,
     /// because a barrier must get past an operator that has nothing to fire.
     fn on_time(&mut self, _context: &mut Context<'_, Self::Out>) -> Result<Firing> {
@@ -72,7 +80,12 @@ pub trait Operator: 'static {
         Ok(())
     }
 
-    /// A barrier has arrived on all inputs.
+    /// A barrier has arrived on all inputs. While this pauses, the barrier waits.
+    fn before_barrier(&mut self, _context: &mut Context<'_, Self::Out>) -> Result<Firing> {
+        Ok(Firing::Done)
+    }
+
+    /// The barrier passes.
     fn end_epoch(&mut self) -> Result<()> {
         Ok(())
     }
@@ -102,7 +115,12 @@ impl<'a, B: Batch> Context<'a, B> {
 
     /// Sends a batch downstream. This never blocks and never refuses.
     pub fn emit(&mut self, batch: B) -> Result<()> {
-        self.ports.outputs.emit(Box::new(batch))
+        self.emit_to(0, batch)
+    }
+
+    /// Sends a batch to the [side output](crate::JobGraph::side_output) with this number.
+    pub fn emit_to(&mut self, output: usize, batch: B) -> Result<()> {
+        self.ports.outputs.emit(output, Box::new(batch))
     }
 
     /// Whether a receiver is behind. A burst of output should then pause.
@@ -113,6 +131,29 @@ impl<'a, B: Batch> Context<'a, B> {
     /// The least watermark of the inputs.
     pub fn watermark(&self) -> Millis {
         self.ports.bound.watermark
+    }
+
+    /// A key that no record in hand or to come is below. Its watermark is [`Context::watermark`].
+    pub fn bound(&self) -> OrderKey {
+        self.ports.bound
+    }
+
+    /// Whether all inputs have ended.
+    pub fn has_ended(&self) -> bool {
+        self.ports.bound == OrderKey::END
+    }
+
+    /// In [`Operator::before_barrier`], whether [`Operator::state`] will be called for this barrier.
+    pub fn barrier_stores_state(&self) -> bool {
+        let barrier = self.ports.worker.orders.barrier.borrow();
+        let destination = barrier.as_ref().and_then(|barrier| barrier.snapshot.as_ref());
+        destination.is_some_and(|destination| *destination != Destination::Nowhere)
+    }
+
+    /// The values that the watermark takes, ascending, if [`crate::NodeOptions::reads_steps`]. None is
+    /// missing between the last finished `on_time` and the watermark or any record in hand.
+    pub fn steps(&self) -> &[Millis] {
+        self.ports.steps.as_slice()
     }
 
     /// Processing time.
@@ -129,6 +170,19 @@ impl<'a, B: Batch> Context<'a, B> {
     /// time are ordered by `rank`, which must not depend on the number of workers.
     pub fn fired_key(&self, time: Millis, rank: u64) -> OrderKey {
         OrderKey::fired(time, self.ports.node, rank)
+    }
+
+    /// The same for an output that fires as the watermark steps on from `previous`.
+    pub fn fired_key_after(&self, previous: Millis, rank: u64) -> OrderKey {
+        OrderKey::fired_under(previous, self.ports.node, rank)
+    }
+
+    /// Tells the operators downstream that read steps of these watermarks, which ascend.
+    pub(crate) fn announce_steps(&mut self, steps: impl IntoIterator<Item = Millis>) -> Result<()> {
+        if !self.ports.outputs.announces_steps() {
+            return Ok(());
+        }
+        self.ports.outputs.announce_steps(steps.into_iter().collect())
     }
 
     /// Sends `note` upstream, to the first instance of the operator on the first input.
@@ -148,6 +202,7 @@ pub struct Setup {
     pub(crate) node: usize,
     pub(crate) worker: Rc<WorkerScope>,
     pub(crate) waker: Waker,
+    pub(crate) bell: Arc<Bell>,
     pub(crate) states: StateSetup,
 }
 
@@ -155,6 +210,21 @@ impl Setup {
     /// Which instance this is.
     pub fn instance(&self) -> Instance {
         self.instance
+    }
+
+    /// The watermark at which the operator stood in the snapshot that is restored, if it has state.
+    pub fn restored_watermark(&self) -> Option<Millis> {
+        self.states.restored_watermark()
+    }
+
+    /// Has the operator run, and [`Operator::on_wake`] called, from any thread.
+    pub fn waker(&self) -> std::task::Waker {
+        Arc::clone(&self.bell).into()
+    }
+
+    /// How many bytes the state on this worker may take, if that is limited.
+    pub fn memory_limit(&self) -> Option<usize> {
+        self.worker.backend.table_bytes
     }
 
     /// The job's counters.
@@ -197,6 +267,14 @@ pub(crate) trait Logic {
     fn state(&mut self) -> Vec<StateRef<'_>>;
     fn hold(&self) -> OrderKey;
 
+    fn resume(&mut self, _ports: &mut Ports) -> Result<Firing> {
+        Ok(Firing::Done)
+    }
+
+    fn before_barrier(&mut self, _ports: &mut Ports) -> Result<Firing> {
+        Ok(Firing::Done)
+    }
+
     /// Only a sink stages anything.
     fn prepare(&mut self, _cut: Cut) -> Result<Prepared> {
         Ok(Prepared::default())
@@ -206,6 +284,14 @@ pub(crate) trait Logic {
 impl<O: Operator> Logic for O {
     fn process(&mut self, input: usize, batch: AnyBatch, ports: &mut Ports) -> Result<()> {
         Operator::process(self, input, unerase(batch), &mut Context::new(ports))
+    }
+
+    fn resume(&mut self, ports: &mut Ports) -> Result<Firing> {
+        Operator::resume(self, &mut Context::new(ports))
+    }
+
+    fn before_barrier(&mut self, ports: &mut Ports) -> Result<Firing> {
+        Operator::before_barrier(self, &mut Context::new(ports))
     }
 
     fn on_time(&mut self, ports: &mut Ports) -> Result<Firing> {

@@ -4,12 +4,19 @@
 //! operator's watermark is the least one in its input frontier, and a barrier has passed when the
 //! frontier has left an epoch.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use timely::order::PartialOrder;
 use timely::progress::timestamp::{PathSummary, Refines, Timestamp};
 
 /// Milliseconds since 1970, as event time or processing time.
 pub type Millis = i64;
+
+/// A duration in milliseconds, or the most that there are.
+pub fn millis(duration: Duration) -> Millis {
+    duration.as_millis().try_into().unwrap_or(Millis::MAX)
+}
 
 /// Counts the barriers that have passed.
 pub type Epoch = u64;
@@ -56,7 +63,12 @@ impl OrderKey {
     /// The key of an output of `node` that the watermark fires on reaching `time`. It follows all
     /// that was read or fired upstream under a lower watermark; `rank` orders simultaneous outputs.
     pub(crate) fn fired(time: Millis, node: usize, rank: u64) -> Self {
-        Self { watermark: time.saturating_sub(1), lane: Self::FIRED | node as u64, offset: rank }
+        Self::fired_under(time.saturating_sub(1), node, rank)
+    }
+
+    /// The same, where the watermark before that step is known.
+    pub(crate) fn fired_under(watermark: Millis, node: usize, rank: u64) -> Self {
+        Self { watermark, lane: Self::FIRED | node as u64, offset: rank }
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::thread;
 
 use datafusion_common::tree_node::TreeNode;
-use tidelink_runtime::{Error, JobConfig, JobGraph, Millis, Options, Result, Sink};
+use tidelink_runtime::{
+    Error, JobConfig, JobGraph, Millis, Options, Result, Sink, only_tunes_flink,
+};
 use tidelink_table::{Changes, Column, Connector};
 
 use crate::bind::{Binder, Output, Target};
@@ -14,7 +16,7 @@ use crate::catalog::Catalog;
 use crate::lower::Lowering;
 use crate::parse::{Statement, parse_script};
 use crate::plan::{self, Operation};
-use crate::settings::{Settings, only_tunes_flink};
+use crate::settings::Settings;
 
 /// Planning recurses over the query. The parser's limits keep it within this.
 const STACK_BYTES: usize = 256 << 20;

@@ -34,7 +34,7 @@ pub fn run(args: &SqlArgs) -> ExitCode {
 }
 
 fn run_script(args: &SqlArgs, text: &str) -> Result<ExitCode> {
-    let layout_for = args.workers.layouts()?;
+    let layout_for = args.workers.placement().layouts()?;
     layout_for(args.workers.threads.unwrap_or(1))?;
     let planner = Planner {
         connectors: tidelink_connectors::builtin(),

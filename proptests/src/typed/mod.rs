@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use tidelink_runtime::source::{EventTime, Marks, SourceOptions};
 use tidelink_runtime::state::{Keys, Packed, Redistribution, Ttl};
-use tidelink_runtime::{Exchange, JobGraph, NodeOptions, Records, Result, Stream};
+use tidelink_runtime::{Exchange, JobGraph, Millis, NodeOptions, Records, Result, Stream};
 
 use crate::input::Row;
 use crate::sink::Store;
@@ -90,10 +90,9 @@ fn numbers(keys: &Keys) -> impl Iterator<Item = i64> {
 struct Delay(i64);
 
 impl EventTime<Rows> for Delay {
-    fn assign(&self, batch: Rows) -> Result<(Rows, Marks)> {
-        let (timestamps, watermarks) =
-            batch.items.iter().map(|row| (row.ts, row.ts - self.0)).unzip();
-        Ok((batch, Marks { timestamps, watermarks }))
+    fn assign(&self, batch: Rows, _: &mut Vec<u8>, _: Millis) -> Result<(Rows, Marks)> {
+        let marks = batch.items.iter().map(|row| (row.ts, row.ts - self.0)).collect();
+        Ok((batch, marks))
     }
 }
 

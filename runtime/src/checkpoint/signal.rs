@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::StateSnapshot;
+use crate::source::Activity;
 use crate::{Committable, Cut, Epoch, Error, Millis};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +22,8 @@ pub(crate) enum Signal {
     Close,
     /// To all workers: a line for the user.
     Notice(String),
+    /// To all workers: how an instance of a source stands, by node and number.
+    Activity((usize, usize), Activity),
     /// To the coordinator.
     Ack(Box<Ack>),
     /// To the coordinator.

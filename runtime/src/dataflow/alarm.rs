@@ -5,9 +5,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::Wake;
 use std::time::Duration;
 
-use timely::scheduling::Activator;
+use timely::scheduling::{Activator, SyncActivator};
 
 /// All alarms of one worker.
 #[derive(Default)]
@@ -47,6 +50,12 @@ impl Alarms {
     }
 }
 
+impl PartialEq for Waker {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
 impl Waker {
     /// Rings now.
     pub fn wake(&self) {
@@ -62,5 +71,31 @@ impl Waker {
     /// Whether it has rung since the last call.
     pub fn take_rung(&self) -> bool {
         self.0.rung.take()
+    }
+}
+
+/// An alarm that any thread can ring.
+pub(crate) struct Bell {
+    rings: AtomicU64,
+    activator: SyncActivator,
+}
+
+impl Bell {
+    pub fn new(activator: SyncActivator) -> Arc<Self> {
+        Arc::new(Self { rings: 0.into(), activator })
+    }
+
+    /// Whether it has rung since the last call with this count.
+    pub fn has_rung(&self, heard: &mut u64) -> bool {
+        let rings = self.rings.load(Ordering::SeqCst);
+        std::mem::replace(heard, rings) != rings
+    }
+}
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.rings.fetch_add(1, Ordering::SeqCst);
+        // This fails only if the worker has ended.
+        let _ = self.activator.activate();
     }
 }

@@ -10,6 +10,7 @@
 //! restore that mixed its keys with a faster instance's would fire a window twice or not at all.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use timely::dataflow::operators::Capability;
 use timely::scheduling::Activator;
@@ -17,11 +18,13 @@ use timely::scheduling::Activator;
 use super::gate::Gate;
 use super::input::Inputs;
 use super::output::Outputs;
-use super::{Waker, WorkerScope, snapshot};
+use super::steps::{STEPS_INPUT, Steps};
+use super::{Bell, Waker, WorkerScope, snapshot};
+use crate::batch::unerase;
 use crate::checkpoint::{Barrier, Destination};
 use crate::operator::Logic;
 use crate::time::Time;
-use crate::{Cut, Epoch, Firing, OrderKey, Result};
+use crate::{Cut, Epoch, Firing, Millis, OrderKey, Records, Result};
 
 /// All that an operator's logic can reach.
 pub(crate) struct Ports {
@@ -31,6 +34,10 @@ pub(crate) struct Ports {
     pub outputs: Outputs,
     /// Rings for `on_wake`.
     pub waker: Waker,
+    pub bell: Arc<Bell>,
+    pub steps: Steps,
+    /// Whether the outputs' bound is the logic's hold alone.
+    pub replaces_watermarks: bool,
     /// The bound that the logic has been told of.
     pub bound: OrderKey,
 }
@@ -44,6 +51,7 @@ pub(super) struct Driver {
     activator: Activator,
     /// Rings when a buffer is due.
     buffer_alarm: Waker,
+    rings_heard: u64,
     epoch: Epoch,
     /// The bound for which `on_time` has finished. It trails `ports.bound` while a firing is paused.
     fired: OrderKey,
@@ -68,6 +76,7 @@ impl Driver {
             observed,
             buffer_alarm: ports.worker.alarms.add(activator.clone()),
             activator,
+            rings_heard: 0,
             epoch: 0,
             // So a restored operator hears of its watermark, which may be the last that it will get.
             fired: OrderKey::START,
@@ -82,7 +91,7 @@ impl Driver {
         if self.halted {
             return Ok(());
         }
-        if self.ports.outputs.receive_feedback() {
+        if self.ports.outputs.receive_feedback() | self.ports.bell.has_rung(&mut self.rings_heard) {
             self.ports.waker.wake();
         }
         self.ports.inputs.receive();
@@ -93,7 +102,8 @@ impl Driver {
         let barrier = self.ports.worker.orders.barrier.borrow().clone();
         if let Some(barrier) = barrier.filter(|barrier| {
             caught_up && barrier.epoch == self.epoch && self.epoch < frontier.epoch
-        }) {
+        }) && self.logic.before_barrier(&mut self.ports)? == Firing::Done
+        {
             self.end_epoch(&barrier)?;
             // Batches of the new epoch may be waiting.
             self.activator.activate();
@@ -116,33 +126,39 @@ impl Driver {
         let epoch =
             if self.ports.worker.config.checkpoints.aligned { self.epoch } else { Epoch::MAX };
         let mut has_released = false;
-        while !self.ports.outputs.is_full() {
+        while self.logic.resume(&mut self.ports)? == Firing::Done && !self.ports.outputs.is_full() {
             if let Some((input, batch)) = self.gate.next() {
                 self.logic.process(input, batch, &mut self.ports)?;
             } else if let Some(delivery) = self.ports.inputs.next(epoch)? {
-                self.gate.admit(delivery)?;
+                match delivery.input {
+                    STEPS_INPUT => {
+                        self.ports.steps.add(&unerase::<Records<Millis>>(delivery.batch).items);
+                    }
+                    _ => self.gate.admit(delivery)?,
+                }
             } else if std::mem::replace(&mut has_released, true) {
                 break;
             } else {
                 self.gate.release(bound)?;
             }
         }
-        if self.gate.has_due(bound) {
-            return Ok(false);
-        }
+        let is_through = !self.gate.has_due(bound);
         // Batches that found no room still hold the frontier, so `bound` is not past them.
-        self.ports.bound = self.ports.bound.max(bound);
-        self.fire()
+        self.ports.bound = self.ports.bound.max(bound.min(self.gate.least()));
+        Ok(self.fire()? && is_through)
     }
 
     /// Starts or resumes the firing for the current bound. Returns whether it has finished.
     fn fire(&mut self) -> Result<bool> {
-        if self.fired.watermark < self.ports.bound.watermark
-            && self.logic.on_time(&mut self.ports)? == Firing::Paused
+        let bound = self.ports.bound;
+        if self.fired.watermark < bound.watermark || (bound == OrderKey::END && self.fired < bound)
         {
-            return Ok(false);
+            if self.logic.on_time(&mut self.ports)? == Firing::Paused {
+                return Ok(false);
+            }
+            self.ports.steps.forget_up_to(bound.watermark);
         }
-        self.fired = self.ports.bound;
+        self.fired = bound;
         Ok(true)
     }
 
@@ -160,6 +176,7 @@ impl Driver {
             if *destination != Destination::Nowhere {
                 states = self.logic.state();
                 states.extend(self.gate.state()?);
+                states.extend(self.ports.steps.state());
             }
             snapshot::take(
                 &self.ports.worker,
@@ -179,6 +196,7 @@ impl Driver {
         match self.frozen {
             Some((epoch, bound)) if self.ports.worker.orders.passed.get() < Some(epoch) => bound,
             _ if self.is_drained() => OrderKey::END,
+            _ if self.ports.replaces_watermarks => self.logic.hold(),
             _ => self.fired.min(self.logic.hold()),
         }
     }

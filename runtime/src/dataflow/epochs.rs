@@ -144,7 +144,12 @@ impl Wires {
     /// Returns whether more signals may come.
     fn activate(&mut self) -> bool {
         if self.carries_post {
-            self.worker.control.take_post().into_iter().for_each(|signal| self.send(0, signal));
+            for signal in self.worker.control.take_post() {
+                let is_for_all = matches!(signal, Signal::Activity(..));
+                (1..if is_for_all { self.senders.len() } else { 0 })
+                    .for_each(|worker| self.send(worker, signal.clone()));
+                self.send(0, signal);
+            }
         }
         while let Some(Bincode { payload: signal }) = self.receiver.recv() {
             self.hear(signal);
@@ -165,6 +170,13 @@ impl Wires {
             Signal::Passed(epoch) => orders.passed.set(Some(epoch)),
             Signal::Drain => orders.draining.set(true),
             Signal::Complete(epoch) => return orders.complete.set(Some(epoch)),
+            Signal::Activity(source, activity) => {
+                let neighbours = self.worker.neighbours.borrow();
+                return neighbours
+                    .get(&source.0)
+                    .into_iter()
+                    .for_each(|all| all.hear(source, activity));
+            }
             Signal::Close => return self.is_open = false,
             Signal::Notice(line) if self.carries_post => return (self.worker.notify)(&line),
             signal => {

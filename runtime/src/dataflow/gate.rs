@@ -2,7 +2,7 @@
 //!
 //! Every record's key is at least the stamp of its batch. So when the frontier has reached a bound,
 //! all records below it are here, and sorting them gives the same sequence on every run.
-//! Records with equal keys keep the order of their edges, and then of their arrival.
+//! Records with equal keys go by their tails, then keep the order of their edges, and then of their arrival.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -43,6 +43,21 @@ fn keys(batch: &AnyBatch) -> &[OrderKey] {
     batch.order_keys().unwrap_or_default()
 }
 
+/// The rows of `batch` in order, unless that is the order that they have.
+fn sorted_rows(batch: &AnyBatch) -> Option<Vec<u32>> {
+    let (keys, tails) = (keys(batch), batch.order_tails());
+    let compare = |a: &u32, b: &u32| {
+        let (a, b) = (*a as usize, *b as usize);
+        keys[a].cmp(&keys[b]).then_with(|| tails.get(a).cmp(&tails.get(b)))
+    };
+    let rows = 0..keys.len() as u32;
+    (!rows.clone().is_sorted_by(|a, b| compare(a, b).is_le())).then(|| {
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by(compare);
+        rows
+    })
+}
+
 impl Gate {
     /// The gate of an operator with these input `edges`. Records that waited at the restored snapshot
     /// are routed anew, since their keys may have another owner now.
@@ -56,7 +71,7 @@ impl Gate {
                 let route = route.ok_or_else(|| {
                     Error::invalid("restored records wait for an input that the job does not have")
                 })?;
-                let batch = (route.decode)(&batch)?;
+                let batch = route.codec.read(&batch)?;
                 let receivers = match &route.routing {
                     Routing::PerRecord(partitioner) => partitioner(&*batch, groups, me.count)?,
                     Routing::Broadcast if instance > 0 => continue,
@@ -105,13 +120,10 @@ impl Gate {
             self.released.push_back((delivery.input, delivery.batch));
             return Ok(());
         }
-        let unsorted = keys(&delivery.batch);
-        if unsorted.is_empty() {
+        if keys(&delivery.batch).is_empty() {
             return Err(Error::internal("an ordered operator got records without order keys"));
         }
-        if !unsorted.is_sorted() {
-            let mut rows: Vec<u32> = (0..unsorted.len() as u32).collect();
-            rows.sort_by_key(|&row| unsorted[row as usize]);
+        if let Some(rows) = sorted_rows(&delivery.batch) {
             delivery.batch = delivery.batch.picked(&rows)?;
         }
         self.arrivals += 1;
@@ -149,6 +161,16 @@ impl Gate {
         self.released.pop_front()
     }
 
+    /// A key that no record here is below.
+    pub fn least(&self) -> OrderKey {
+        let released = match self.released.front() {
+            Some(_) if self.is_open => Some(&OrderKey::START),
+            next => next.and_then(|(_, batch)| keys(batch).first()),
+        };
+        let waiting = self.waiting.keys().next().map(|(first, ..)| first);
+        *released.into_iter().chain(waiting).min().unwrap_or(&OrderKey::END)
+    }
+
     /// Whether a record below `bound` is still here.
     pub fn has_due(&self, bound: OrderKey) -> bool {
         !self.released.is_empty()
@@ -166,9 +188,7 @@ impl Gate {
             .flat_map(|(_, piece)| std::iter::repeat_n(piece.input, piece.batch.rows()))
             .collect();
         let all = batch::concat(pieces.into_iter().map(|(_, piece)| piece.batch).collect())?;
-        let mut rows: Vec<u32> = (0..all.rows() as u32).collect();
-        let all_keys = keys(&all);
-        rows.sort_by_key(|&row| all_keys[row as usize]);
+        let rows = sorted_rows(&all).unwrap_or_else(|| (0..all.rows() as u32).collect());
         let runs = rows.chunk_by(|&a, &b| inputs[a as usize] == inputs[b as usize]);
         let (run_inputs, lengths): (Vec<_>, Vec<_>) =
             runs.map(|run| (inputs[run[0] as usize], run.len())).unzip();

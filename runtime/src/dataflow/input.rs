@@ -10,7 +10,7 @@ use timely::dataflow::operators::InputCapability;
 
 use super::WorkerScope;
 use super::packet::{Body, CREDITS, Feedback, FeedbackSenders, Packet};
-use crate::batch::AnyBatch;
+use crate::batch::{AnyBatch, AnyCodec};
 use crate::time::Time;
 use crate::{Epoch, Error, Result};
 
@@ -21,7 +21,7 @@ pub(super) type Receive = Box<dyn FnMut(&mut dyn FnMut(InputCapability<Time>, Pa
 pub(super) struct InEdge {
     pub input: usize,
     pub receive: Receive,
-    pub decode: fn(&[u8]) -> Result<AnyBatch>,
+    pub codec: AnyCodec,
     pub feedback: FeedbackSenders,
     /// For each sender, the credits not yet returned.
     pub owed: Vec<i32>,
@@ -87,7 +87,7 @@ impl Inputs {
         else {
             return Ok(None);
         };
-        let InEdge { input, decode, feedback, owed, .. } = &mut self.edges[edge];
+        let InEdge { input, codec, feedback, owed, .. } = &mut self.edges[edge];
         let sender = packet.sender as usize;
         // Credits go back half a window at a time, which wakes the sender less often.
         owed[sender] += 1;
@@ -98,7 +98,7 @@ impl Inputs {
         }
         let batch = match packet.body {
             Body::Local(batch) => batch,
-            Body::Encoded(bytes) => decode(&bytes)?,
+            Body::Encoded(bytes) => codec.read(&bytes)?,
             Body::Empty => return Err(Error::internal("an empty packet was sent")),
         };
         Ok(Some(Delivery { edge, input: *input, batch }))

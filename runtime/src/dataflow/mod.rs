@@ -9,18 +9,20 @@ mod output;
 mod packet;
 mod render;
 mod snapshot;
+mod steps;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
-pub(crate) use alarm::Waker;
+pub(crate) use alarm::{Bell, Waker};
 pub(crate) use driver::Ports;
 pub(crate) use render::render;
+pub(crate) use steps::STEPS_INPUT;
 
 use crate::job::Environment;
-use crate::source::Alignment;
+use crate::source::{Alignment, Neighbours};
 use crate::state::Budget;
 
 /// What the operators on one worker share, besides their process's [`Environment`].
@@ -33,6 +35,8 @@ pub(crate) struct WorkerScope {
     pub budget: Rc<Budget>,
     /// For each aligned source node, how far its group has come.
     pub alignments: RefCell<HashMap<usize, Rc<Alignment>>>,
+    /// For each source node that is connected to one that can be idle, how its group stands.
+    pub neighbours: RefCell<HashMap<usize, Rc<Neighbours>>>,
 }
 
 impl WorkerScope {
@@ -45,6 +49,7 @@ impl WorkerScope {
             alarms: Default::default(),
             orders: Default::default(),
             alignments: Default::default(),
+            neighbours: Default::default(),
         }
     }
 }

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use timely::dataflow::channels::pushers::Output;
@@ -13,11 +14,13 @@ use timely::dataflow::operators::Capability;
 
 use super::WorkerScope;
 use super::packet::{Body, CREDITS, Feedback, FeedbackReceiver, Packet};
-use crate::batch::{self, AnyBatch};
+use super::steps::STEPS_INPUT;
+use crate::batch::{self, AnyBatch, AnyCodec};
 use crate::exchange::Routing;
+use crate::graph::Edge;
 use crate::operator::AnyStep;
 use crate::time::Time;
-use crate::{OrderKey, Result};
+use crate::{Millis, OrderKey, Records, Result};
 
 /// A few filtered rows can keep a whole chunk of a file alive, so buffers are bounded in bytes too.
 const MOST_BUFFERED_BYTES: usize = 4 << 20;
@@ -39,7 +42,10 @@ pub(super) struct OutEdge {
     feedback: FeedbackReceiver,
     worker: Rc<WorkerScope>,
     routing: Routing,
+    codec: AnyCodec,
+    carries_steps: bool,
     targets: Range<usize>,
+    random: fastrand::Rng,
     next_in_turn: usize,
     credits: Vec<i32>,
     buffered: bool,
@@ -60,20 +66,23 @@ impl OutEdge {
     pub fn new(
         (output, capability): (Output<Time, Packet>, Capability<Time>),
         feedback: FeedbackReceiver,
-        (routing, targets): (Routing, Range<usize>),
-        buffered: bool,
+        edge: &Edge,
+        targets: Range<usize>,
         worker: Rc<WorkerScope>,
     ) -> Self {
         Self {
             output,
             capability,
             feedback,
-            routing,
+            routing: edge.routing.clone(),
+            codec: Arc::clone(&edge.codec),
+            carries_steps: edge.input == STEPS_INPUT,
+            random: fastrand::Rng::with_seed(worker.index as u64),
             // Senders start at different receivers, so that short streams spread too.
             next_in_turn: worker.index,
             credits: vec![CREDITS; targets.end],
             targets,
-            buffered: buffered && worker.config.buffer_timeout != Some(Duration::ZERO),
+            buffered: edge.buffered && worker.config.buffer_timeout != Some(Duration::ZERO),
             buffer: None,
             worker,
         }
@@ -119,11 +128,27 @@ impl OutEdge {
                 (start + 1..end).try_for_each(|receiver| self.send(receiver, batch.duplicate()))?;
                 self.send(start, batch)
             }
-            Routing::Forward | Routing::Rebalance | Routing::Rescale | Routing::Global => {
+            Routing::Shuffle => {
+                let receivers: Vec<_> =
+                    (0..batch.rows()).map(|_| self.random.u32(..end as u32)).collect();
+                self.scatter(batch, &receivers)
+            }
+            Routing::Rebalance | Routing::Rescale => self.deal(batch),
+            Routing::Forward | Routing::Global => {
                 self.next_in_turn += 1;
                 self.send(start + self.next_in_turn % (end - start), batch)
             }
         }
+    }
+
+    /// Gives each receiver as many records as dealing them one by one would, but consecutive ones.
+    fn deal(&mut self, batch: AnyBatch) -> Result<()> {
+        let (rows, count, first) = (batch.rows(), self.targets.len(), self.next_in_turn);
+        self.next_in_turn = (first + rows) % count;
+        let lengths: Vec<_> = (0..count.min(rows)).map(|n| (rows - n).div_ceil(count)).collect();
+        (first..)
+            .zip(batch.cut(&lengths))
+            .try_for_each(|(turn, piece)| self.send(self.targets.start + turn % count, piece))
     }
 
     /// A stable counting sort by receiver, so that each record is copied once.
@@ -157,7 +182,7 @@ impl OutEdge {
             Body::Local(batch)
         } else {
             let mut bytes = Vec::new();
-            batch.write(&mut bytes)?;
+            self.codec.write(&*batch, &mut bytes)?;
             Body::Encoded(bytes)
         };
         self.credits[receiver] -= 1;
@@ -168,7 +193,8 @@ impl OutEdge {
 }
 
 pub(crate) struct Outputs {
-    consumers: Vec<Consumer>,
+    /// By the number of the output.
+    consumers: Vec<Vec<Consumer>>,
     edges: Vec<OutEdge>,
     /// No record with a smaller key will be emitted.
     bound: OrderKey,
@@ -176,12 +202,23 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    pub(super) fn new(consumers: Vec<Consumer>, edges: Vec<OutEdge>) -> Self {
+    pub(super) fn new(consumers: Vec<Vec<Consumer>>, edges: Vec<OutEdge>) -> Self {
         Self { consumers, edges, bound: OrderKey::START, replies: Vec::new() }
     }
 
-    pub fn emit(&mut self, batch: AnyBatch) -> Result<()> {
-        feed(&mut self.consumers, batch, &mut self.edges, self.bound)
+    pub fn emit(&mut self, output: usize, batch: AnyBatch) -> Result<()> {
+        let Some(consumers) = self.consumers.get_mut(output) else { return Ok(()) };
+        feed(consumers, batch, &mut self.edges, self.bound)
+    }
+
+    pub fn announces_steps(&self) -> bool {
+        self.edges.iter().any(|edge| edge.carries_steps)
+    }
+
+    pub fn announce_steps(&mut self, steps: Vec<Millis>) -> Result<()> {
+        let mut edges =
+            self.edges.iter_mut().filter(|edge| edge.carries_steps && !steps.is_empty());
+        edges.try_for_each(|edge| edge.route(Box::new(Records::from(steps.clone()))))
     }
 
     pub fn is_full(&self) -> bool {

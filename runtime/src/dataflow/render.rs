@@ -3,21 +3,23 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use timely::dataflow::channels::pact::{DistributorPact, Pipeline};
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
 use timely::dataflow::{Scope, Stream};
 use timely::worker::Worker;
 
-use super::WorkerScope;
 use super::driver::{Driver, Ports};
 use super::epochs::{EpochClock, ProgressStream, meet, observe};
 use super::gate::Gate;
 use super::input::{InEdge, Inputs};
 use super::output::{Consumer, OutEdge, Outputs};
 use super::packet::{ByReceiver, FeedbackSenders, Packet};
+use super::steps::{STEPS_INPUT, Steps};
+use super::{Bell, WorkerScope};
 use crate::operator::Logic;
-use crate::source::Alignment;
+use crate::source::{Alignment, Neighbours};
 use crate::state::StateSetup;
 use crate::time::Time;
 use crate::{Error, Instance, JobGraph, OrderKey, Result, Setup};
@@ -30,10 +32,11 @@ pub(crate) fn render(graph: &JobGraph, timely: &mut Worker, worker: &Rc<WorkerSc
         let (clock, barriers) = EpochClock::new(scope, worker, instances);
         let mut renderer = Renderer { graph, scope, worker, barriers, open_edges: HashMap::new() };
         let components = graph.components();
+        introduce_neighbours(graph, &components, worker);
         let mut groups: BTreeMap<usize, (Rc<Alignment>, Vec<_>)> = BTreeMap::new();
         let mut sinks = Vec::new();
         for (node, component) in components.into_iter().enumerate() {
-            if graph.nodes[node].aligned {
+            if graph.nodes[node].role.aligned {
                 let (alignment, sources) = groups.entry(component).or_default();
                 worker.alignments.borrow_mut().insert(node, Rc::clone(alignment));
                 sources.extend(renderer.node(node, true));
@@ -53,6 +56,19 @@ pub(crate) fn render(graph: &JobGraph, timely: &mut Worker, worker: &Rc<WorkerSc
         };
         observe(scope, sinks, (worker.index == 0).then_some(observer));
     });
+}
+
+/// Has the sources that are connected to one that can be idle report to each other.
+fn introduce_neighbours(graph: &JobGraph, components: &[usize], worker: &WorkerScope) {
+    let sources = || (0..graph.nodes.len()).filter(|&node| graph.nodes[node].role.has_splits);
+    for idler in sources().filter(|&node| graph.nodes[node].role.can_idle) {
+        let group = || sources().filter(|&node| components[node] == components[idler]);
+        let instances = group().flat_map(|node| {
+            (0..graph.parallelism(node, worker.workers)).map(move |instance| (node, instance))
+        });
+        let neighbours = Rc::new(Neighbours::new(instances));
+        worker.neighbours.borrow_mut().extend(group().map(|node| (node, Rc::clone(&neighbours))));
+    }
 }
 
 struct Renderer<'a, 'scope> {
@@ -75,9 +91,13 @@ impl<'scope> Renderer<'_, 'scope> {
 
         let edge_ids: Vec<usize> =
             (0..graph.edges.len()).filter(|&id| graph.sender(&graph.edges[id]) == node).collect();
+        let replaces_watermarks = graph.nodes[node].role.replaces_watermarks;
         let mut ends = Vec::new();
         for &id in &edge_ids {
-            let (output, stream) = builder.new_output();
+            let (output, stream) = match replaces_watermarks {
+                true => builder.new_output_connection([]),
+                false => builder.new_output(),
+            };
             let timely = self.scope.worker();
             let (senders, feedback) = timely.allocate(timely.new_identifier(), Rc::clone(&address));
             self.open_edges.insert(id, (stream, senders));
@@ -87,6 +107,7 @@ impl<'scope> Renderer<'_, 'scope> {
 
         let instance =
             Instance { index: worker.index, count: graph.parallelism(node, worker.workers) };
+        let bell = Bell::new(self.scope.worker().sync_activator_for(address.to_vec()));
         let activator = self.scope.activator_for(address);
         builder.build(|mut capabilities| {
             let mut driver = None;
@@ -95,36 +116,41 @@ impl<'scope> Renderer<'_, 'scope> {
                 let out_edges = ends.into_iter().zip(capabilities).map(|(end, capability)| {
                     let (edge, output, feedback) = end;
                     let receivers = graph.parallelism(edge.to, worker.workers);
-                    let route = (edge.routing.clone(), edge.routing.targets(instance, receivers));
-                    OutEdge::new(
-                        (output, capability),
-                        feedback,
-                        route,
-                        edge.buffered,
-                        Rc::clone(worker),
-                    )
+                    let targets = edge.routing.targets(instance, receivers);
+                    OutEdge::new((output, capability), feedback, edge, targets, Rc::clone(worker))
                 });
                 let (out_edges, waker) =
                     (out_edges.collect(), worker.alarms.add(activator.clone()));
                 let states =
                     StateSetup::new(Rc::clone(worker), graph.nodes[node].id.clone(), instance);
-                let mut setup = Setup { instance, node, worker: Rc::clone(worker), waker, states };
+                let mut setup =
+                    Setup { instance, node, worker: Rc::clone(worker), waker, bell, states };
                 match instantiate(graph, &edge_ids, &mut setup) {
-                    Ok((logic, gate, consumers)) => {
+                    Ok(Parts { logic, gate, steps, consumers }) => {
                         let outputs = Outputs::new(consumers, out_edges);
                         let bound = setup
                             .states
                             .restored_watermark()
                             .map_or(OrderKey::START, OrderKey::watermark);
-                        let Setup { worker, waker, .. } = setup;
-                        let ports = Ports { node, worker, inputs, outputs, waker, bound };
+                        let Setup { worker, waker, bell, .. } = setup;
+                        let ports = Ports {
+                            node,
+                            worker,
+                            inputs,
+                            outputs,
+                            waker,
+                            bell,
+                            steps,
+                            replaces_watermarks,
+                            bound,
+                        };
                         driver = Some(Driver::new(logic, ports, gate, observed, activator));
                     }
                     // This worker will never step, so nobody learns that its capabilities are gone.
                     Err(error) => worker.control.fail(error),
                 }
             }
-            let control = std::sync::Arc::clone(&worker.control);
+            let control = Arc::clone(&worker.control);
             move |frontiers| {
                 // A failed operator keeps its capabilities: dropping them would look like the end of
                 // input, and downstream would take partial results for complete ones.
@@ -154,7 +180,7 @@ impl<'scope> Renderer<'_, 'scope> {
                     handle
                         .for_each(|capability, packet| arrive(capability, std::mem::take(packet)));
                 }),
-                decode: edge.decode,
+                codec: Arc::clone(&edge.codec),
                 feedback,
                 owed: vec![0; self.worker.workers],
             });
@@ -166,16 +192,25 @@ impl<'scope> Renderer<'_, 'scope> {
     }
 }
 
+struct Parts {
+    logic: Box<dyn Logic>,
+    gate: Gate,
+    steps: Steps,
+    /// By the number of the output.
+    consumers: Vec<Vec<Consumer>>,
+}
+
 /// Makes one instance of a node, with its restored state.
-fn instantiate(
-    graph: &JobGraph,
-    edge_ids: &[usize],
-    setup: &mut Setup,
-) -> Result<(Box<dyn Logic>, Gate, Vec<Consumer>)> {
+fn instantiate(graph: &JobGraph, edge_ids: &[usize], setup: &mut Setup) -> Result<Parts> {
     let node = &graph.nodes[setup.node];
     let mut logic = (node.factory)(setup)?;
-    let root = graph.taps.iter().position(|tap| tap.node == setup.node).unwrap_or_default();
-    let consumers = consumers(graph, root, edge_ids, setup)?;
+    let mut by_output: Vec<Vec<_>> = Vec::new();
+    for (root, tap) in graph.taps.iter().enumerate() {
+        if tap.node == setup.node && tap.step.is_none() {
+            by_output.resize_with(by_output.len().max(tap.output + 1), Vec::new);
+            by_output[tap.output].extend(consumers(graph, root, edge_ids, setup)?);
+        }
+    }
     if logic.state().len() != setup.states.count() {
         return Err(Error::invalid(format_args!(
             "the operator '{}' has state that `Operator::state` leaves out",
@@ -184,8 +219,9 @@ fn instantiate(
     }
     let in_edges: Vec<_> = graph.edges.iter().filter(|edge| edge.to == setup.node).collect();
     let gate = Gate::restore(node.options.ordered, &in_edges, setup)?;
+    let steps = Steps::restore(node.options.reads_steps, setup)?;
     setup.states.check_claimed()?;
-    Ok((logic, gate, consumers))
+    Ok(Parts { logic, gate, steps, consumers: by_output })
 }
 
 /// The steps and edges that `tap` feeds. Edges are numbered by their position in `edge_ids`.
@@ -195,7 +231,8 @@ fn consumers(
     edge_ids: &[usize],
     setup: &mut Setup,
 ) -> Result<Vec<Consumer>> {
-    let edges = edge_ids.iter().enumerate().filter(|(_, id)| graph.edges[**id].tap == tap);
+    let edges = edge_ids.iter().map(|&id| &graph.edges[id]).enumerate();
+    let edges = edges.filter(|(_, edge)| edge.tap == tap && edge.input != STEPS_INPUT);
     let mut all: Vec<_> = edges.map(|(position, _)| Consumer::Edge(position)).collect();
     for (child, candidate) in graph.taps.iter().enumerate() {
         if let Some((_, factory)) = candidate.step.as_ref().filter(|(parent, _)| *parent == tap) {

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::restart::RestartStrategy;
 use crate::checkpoint::CheckpointConfig;
 use crate::state::{BackendConfig, KeyGroups};
-use crate::{Error, Options, Result, Series};
+use crate::{Error, Millis, Options, Result, Series, millis};
 
 /// How a job runs. Nothing here changes a deterministic job's answer.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct JobConfig {
     /// `pipeline.max-parallelism`.
     key_groups: Option<KeyGroups>,
     pub(crate) epoch_interval: Duration,
+    /// How often sources look at their idle splits, and ask for periodic watermarks.
+    pub(crate) watermark_interval: Millis,
     /// How much of a split a worker parses at a time.
     pub(crate) chunk_bytes: u64,
     /// How long a process waits for its peers to connect.
@@ -57,6 +59,9 @@ impl JobConfig {
             epoch_interval: options
                 .positive_duration("tidelink.epoch-interval")?
                 .unwrap_or(Duration::from_secs(1)),
+            watermark_interval: options
+                .duration("pipeline.auto-watermark-interval")?
+                .map_or(200, |interval| millis(interval).clamp(1, 1 << 40)),
             chunk_bytes: options
                 .number("tidelink.source.chunk-bytes", 1..=1 << 28)?
                 .unwrap_or(1 << 20),
@@ -81,7 +86,8 @@ impl JobConfig {
         self.checkpoints.interval.is_some()
     }
 
-    pub(crate) fn restarts(&self) -> bool {
+    /// Whether a failed job may run again by itself.
+    pub fn restarts(&self) -> bool {
         !matches!(self.restart_strategy, RestartStrategy::Never)
     }
 

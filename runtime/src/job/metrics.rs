@@ -1,6 +1,7 @@
 //! What a job counts, for progress reports and its summary.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -35,6 +36,8 @@ pub struct Counters {
     pub checkpoint_bytes: u64,
     /// How many of them it wrote itself.
     pub checkpoint_bytes_written: u64,
+    /// The counters of user code, by name.
+    pub user: BTreeMap<String, u64>,
 }
 
 impl Counters {
@@ -51,6 +54,10 @@ impl Counters {
         self.longest_checkpoint += other.longest_checkpoint;
         self.checkpoint_bytes += other.checkpoint_bytes;
         self.checkpoint_bytes_written += other.checkpoint_bytes_written;
+        for (name, count) in &other.user {
+            let sum = self.user.entry(name.clone()).or_default();
+            *sum = sum.wrapping_add(*count);
+        }
     }
 }
 
@@ -61,6 +68,7 @@ pub struct Metrics(Arc<Mutex<Figures>>);
 #[derive(Default)]
 struct Figures {
     local: Counters,
+    user: BTreeMap<String, Arc<AtomicU64>>,
     /// What each other process last reported.
     peers: BTreeMap<usize, Counters>,
 }
@@ -111,13 +119,20 @@ impl Metrics {
     }
 
     pub(crate) fn local(&self) -> Counters {
-        self.figures().local.clone()
+        let figures = self.figures();
+        let user = figures.user.iter().map(|(name, count)| (name.clone(), count.load(Relaxed)));
+        Counters { user: user.collect(), ..figures.local.clone() }
+    }
+
+    /// Reports the counters of user code from now on, starting from 0.
+    pub(crate) fn adopt(&self, counters: &BTreeMap<String, Arc<AtomicU64>>) {
+        counters.values().for_each(|count| count.store(0, Relaxed));
+        self.figures().user = counters.clone();
     }
 
     pub(crate) fn total(&self) -> Counters {
-        let figures = self.figures();
-        let mut total = figures.local.clone();
-        figures.peers.values().for_each(|peer| total.add(peer));
+        let mut total = self.local();
+        self.figures().peers.values().for_each(|peer| total.add(peer));
         total
     }
 }

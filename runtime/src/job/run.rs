@@ -128,6 +128,7 @@ impl Supervisor {
     /// What it returns counts only if `control` has no cause to stop.
     fn run_once(&mut self, control: &Arc<Control>) -> Result<Outcome> {
         self.was_waiting = false;
+        control.metrics.adopt(&self.graph.counters);
         if control.is_stopped() {
             return Ok(Outcome::Cancelled);
         }

@@ -54,6 +54,12 @@ impl JobWorker {
         Self { timely, scope }
     }
 
+    /// Whether no operator has anything to do before time passes or input comes.
+    pub fn is_at_rest(&self) -> bool {
+        self.scope.alarms.ring(self.scope.clock.now());
+        self.timely.activations().borrow().empty_for() != Some(Duration::ZERO)
+    }
+
     /// Runs each operator that has work once. With none, and `may_park`, waits until one has.
     /// Returns whether the job goes on.
     ///

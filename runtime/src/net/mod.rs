@@ -9,7 +9,9 @@ mod frames;
 mod handshake;
 mod layout;
 mod mesh;
+mod placement;
 
 pub(crate) use connect::Peers;
 pub use layout::Layout;
 pub(crate) use mesh::Mesh;
+pub use placement::{Placement, read_text};

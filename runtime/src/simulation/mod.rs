@@ -117,6 +117,7 @@ impl Simulation {
         workers: usize,
     ) -> Result<Environment> {
         config.checkpoints.check()?;
+        self.control.metrics.adopt(&graph.counters);
         let notices = Arc::clone(&self.notices);
         let notify: Notify = Arc::new(move |line| locked(&notices).push(line.to_owned()));
         let storage = self.site.storage();
@@ -169,6 +170,31 @@ impl Simulation {
         {
             self.workers.remove(next);
         }
+        self.goes_on()
+    }
+
+    /// Does all that can be done without time passing, with no link stalled. Returns whether the run
+    /// goes on.
+    pub fn settle(&mut self) -> Result<bool> {
+        /// A message is noticed only by the step after the one that sent it.
+        const QUIET_ROUNDS: usize = 4;
+        self.world.stalled.store(0, Relaxed);
+        let mut quiet_rounds = 0;
+        while quiet_rounds < QUIET_ROUNDS && !self.workers.is_empty() {
+            quiet_rounds += 1;
+            while let Some(task) = self.world.take_task(&mut self.random) {
+                task();
+                quiet_rounds = 0;
+            }
+            self.workers.retain_mut(|worker| worker.step(false));
+            if !self.workers.iter().all(JobWorker::is_at_rest) {
+                quiet_rounds = 0;
+            }
+        }
+        self.goes_on()
+    }
+
+    fn goes_on(&self) -> Result<bool> {
         match self.control.cause() {
             Some(Stop::Failed(error)) => Err(error),
             cause => Ok(cause.is_none() && !self.workers.is_empty()),

@@ -8,7 +8,7 @@ use super::locked;
 use crate::job::Clock;
 use crate::state::Backend;
 use crate::storage::{Objects, Storage};
-use crate::{Error, Result};
+use crate::{Error, Millis, Result};
 
 /// A deliberate fault in the engine, to show that a test would catch it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -25,7 +25,9 @@ pub struct Site(Arc<Shared>);
 
 struct Shared {
     micros: AtomicU64,
-    objects: Objects,
+    objects: Arc<Objects>,
+    /// Counted for all sites with this storage.
+    seeds: Arc<AtomicU64>,
     faults: Mutex<Faults>,
     backend: OnceLock<Result<Backend>>,
     sabotage: Option<Sabotage>,
@@ -40,7 +42,8 @@ impl Default for Shared {
         });
         Self {
             micros: 0.into(),
-            objects: Objects::in_memory(),
+            objects: Arc::new(Objects::in_memory()),
+            seeds: Arc::default(),
             faults,
             backend: OnceLock::new(),
             sabotage: None,
@@ -66,6 +69,29 @@ impl Site {
     pub fn break_storage(&self, one_in: Option<u32>, after: Option<u32>, seed: u64) {
         *locked(&self.0.faults) =
             Faults { random: fastrand::Rng::with_seed(seed), one_in, until_outage: after };
+    }
+
+    /// Another site with the same storage, and a clock of its own that starts where this one stands.
+    #[must_use]
+    pub fn sharing_storage(&self) -> Self {
+        let Shared { micros, objects, seeds, .. } = &*self.0;
+        let (objects, seeds) = (Arc::clone(objects), Arc::clone(seeds));
+        Self(Arc::new(Shared {
+            micros: micros.load(Relaxed).into(),
+            objects,
+            seeds,
+            ..Shared::default()
+        }))
+    }
+
+    /// A seed that this storage has not given before, so that a job's files have names of their own.
+    pub fn next_seed(&self) -> u64 {
+        self.0.seeds.fetch_add(1, Relaxed)
+    }
+
+    /// Moves the clock forward to `time`, unless it is past that.
+    pub fn advance_clock(&self, time: Millis) {
+        self.0.micros.fetch_max((time.max(0) as u64).saturating_mul(1000), Relaxed);
     }
 
     /// The names of the files and folders in a folder of the storage.

@@ -9,12 +9,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::alignment::Lead;
+use super::idleness::{Activity, Idleness, Silence};
 use super::marks::KeyPolicy;
 use super::pace::Pace;
 use super::schedule::{Action, ChunkId, Command, Report, Saved, Schedule, Summary};
 use super::{ChunkRange, ChunkReader, ChunkedSource, EventTime, Marks, SourceOptions, Split};
 use crate::batch::unerase_ref;
 use crate::exchange::Routing;
+use crate::graph::Role;
 use crate::state::{ListState, Redistribution, StateRef};
 use crate::{
     Batch, Context, Error, JobGraph, Metrics, Millis, NodeOptions, Operator, OrderKey, Records,
@@ -31,8 +33,8 @@ pub(super) fn add<B: Batch>(
     let (node, keys, parallelism) = (graph.nodes.len(), options.keys(), options.parallelism);
     let (timed, pinned) = (options.event_time.is_some(), options.ordered && !options.deterministic);
     let single = NodeOptions { parallelism: Some(1), ..options.node() };
-    let listed = Arc::clone(&source);
-    let commands = graph.node(single, options.aligned(), move |setup| {
+    let (listed, role, of_enumerator) = (Arc::clone(&source), options.role(), options.clone());
+    let commands = graph.node(single, Role { makes_steps: false, ..role }, move |setup| {
         let workers = setup.worker.workers;
         let readers = parallelism.map_or(workers, |wanted| wanted.clamp(1, workers));
         let mut schedule = Schedule::new(readers, timed, pinned);
@@ -46,7 +48,9 @@ pub(super) fn add<B: Batch>(
             saved,
             next_discovery: discovers.then_some(Millis::MIN),
             pace: Pace::new(&setup.worker, setup.worker.config.chunk_bytes, readers),
-            lead: Lead::new(setup, readers),
+            lead: Lead::new(&of_enumerator, setup, readers),
+            idleness: Idleness::new(&of_enumerator.event_time, setup),
+            silence: Silence::default(),
             metrics: setup.metrics(),
             node,
             keys,
@@ -57,7 +61,7 @@ pub(super) fn add<B: Batch>(
     }));
     graph.connect_to_next(&commands, 0, &by_reader, false);
     let readers = NodeOptions { name: format!("reader of {}", options.name), ..options.node() };
-    graph.node(readers, false, move |setup| {
+    graph.node(readers, Role { makes_steps: role.makes_steps, ..Role::default() }, move |setup| {
         Ok(Reader {
             chunks: source.reader()?,
             event_time: options.event_time.clone(),
@@ -79,9 +83,34 @@ struct Enumerator<B> {
     /// `None` once all splits are known.
     next_discovery: Option<Millis>,
     lead: Lead,
+    idleness: Idleness,
+    silence: Silence,
     metrics: Metrics,
     node: usize,
     keys: KeyPolicy,
+}
+
+impl<B: Batch> Enumerator<B> {
+    fn follow_if_idle(&mut self, context: &mut Context<'_, Commands>) {
+        let (now, is_drained) = (context.now(), self.schedule.is_drained());
+        let Some(next_look) = self.idleness.next_look(now) else { return };
+        let has_ended = is_drained && self.next_discovery.is_none();
+        match is_drained {
+            true => self.idleness.found_nothing(&mut self.silence, now),
+            false => self.silence = Silence::default(),
+        }
+        let splits = [
+            (self.schedule.least_position().watermark, has_ended || self.silence.is_idle),
+            (self.schedule.highest_watermark(), true),
+        ];
+        let followed = self.idleness.exchange(|| Activity::of(splits), now);
+        if self.silence.is_idle {
+            self.schedule.raise(followed);
+        }
+        if !has_ended {
+            context.wake_at(next_look);
+        }
+    }
 }
 
 impl<B: Batch> Operator for Enumerator<B> {
@@ -111,8 +140,9 @@ impl<B: Batch> Operator for Enumerator<B> {
             }
         }
         if self.lead.allows_more() {
-            self.schedule.assign(self.pace.size());
+            self.schedule.assign(self.pace.size(), self.lead.highest_allowed());
         }
+        self.follow_if_idle(context);
         context.emit(std::mem::take(&mut self.schedule.commands).into())
     }
 
@@ -155,14 +185,24 @@ fn report<B: Batch>(context: &mut Context<'_, B>, report: Report) -> Result<()> 
 }
 
 impl<B: Batch> Reader<B> {
+    fn marked(&self, batch: B, now: Millis) -> Result<(B, Marks)> {
+        Marks::of(&self.event_time, batch, &mut Vec::new(), now)
+    }
+
     /// Finds the first record in `bytes` whose event time fails with `error`, by reading ever shorter ranges.
-    fn located(&mut self, mut error: Error, split: &Split, bytes: Range<u64>) -> Error {
+    fn located(
+        &mut self,
+        mut error: Error,
+        split: &Split,
+        bytes: Range<u64>,
+        now: Millis,
+    ) -> Error {
         let (mut good, mut bad) = (bytes.start, bytes.end);
         while bad - good > 1 {
             let end = good.midpoint(bad);
             let chunk =
                 self.chunks.read(split, ChunkRange { start: bytes.start, end, exact: true });
-            match chunk.records.and_then(|batch| Marks::of(&self.event_time, batch)) {
+            match chunk.records.and_then(|batch| self.marked(batch, now)) {
                 Ok(_) => good = end,
                 Err(earlier) => (bad, error) = (end, earlier),
             }
@@ -189,13 +229,13 @@ impl<B: Batch> Operator for Reader<B> {
                     self.to_parse.insert(at, (chunk, split, range));
                     context.wake_at(Millis::MIN);
                 }
-                (Action::Release(position), Some(Parsed { records, split, bytes })) => {
-                    let (mut batch, marks) =
-                        records?.map_err(|error| self.located(error, &split, bytes.clone()))?;
+                (Action::Release(mut position), Some(Parsed { records, split, bytes })) => {
+                    let now = context.now();
+                    let marked = records?
+                        .map_err(|error| self.located(error, &split, bytes.clone(), now))?;
                     let bytes = bytes.end - bytes.start;
-                    position.key(&mut batch, &marks, self.node, self.keys);
-                    self.metrics.read(batch.len(), bytes);
-                    context.emit(batch)?;
+                    self.metrics.read(marked.0.len(), bytes);
+                    position.emit(marked, (self.node, self.keys), context)?;
                     report(context, Report::Emitted(chunk, bytes))?;
                 }
                 (Action::Release(_), None) => {
@@ -214,7 +254,7 @@ impl<B: Batch> Operator for Reader<B> {
             context.wake_at(Millis::MIN);
         }
         let chunk = self.chunks.read(&split, range);
-        let records = chunk.records.map(|batch| Marks::of(&self.event_time, batch));
+        let records = chunk.records.map(|batch| self.marked(batch, context.now()));
         let good = records.iter().flatten().next();
         let summary = Summary {
             // An exact range is never read twice, even if the reader failed before it began.

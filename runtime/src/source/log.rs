@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Poll, SplitReader};
+use super::{Poll, PolledSource, SplitReader};
 use crate::dataflow::WorkerScope;
 use crate::{Batch, Epoch, Error, Millis, Result};
 
@@ -18,6 +18,7 @@ const HEADER: &[u8] = b"TLWAL\x01";
 
 pub(super) struct Logged<B> {
     worker: Rc<WorkerScope>,
+    source: Arc<dyn PolledSource<B>>,
     folder: String,
     live: Box<dyn SplitReader<B>>,
     next: u64,
@@ -35,7 +36,7 @@ impl<B: Batch> Logged<B> {
         worker: &Rc<WorkerScope>,
         job_folder: &str,
         name: &str,
-        live: Box<dyn SplitReader<B>>,
+        (source, live): (&Arc<dyn PolledSource<B>>, Box<dyn SplitReader<B>>),
         position: Option<&[u8]>,
     ) -> Result<Self> {
         let folder = format!("{job_folder}/log/{:016x}", xxh3_64(name.as_bytes()));
@@ -52,6 +53,7 @@ impl<B: Batch> Logged<B> {
         let deleted = numbers.iter().copied().fold(next, u64::min);
         Ok(Self {
             worker: Rc::clone(worker),
+            source: Arc::clone(source),
             folder,
             live,
             next,
@@ -72,7 +74,7 @@ impl<B: Batch> Logged<B> {
             .split_last_chunk()
             .filter(|(body, checksum)| xxh3_64(body) == u64::from_le_bytes(**checksum));
         let body = body.and_then(|(body, _)| body.strip_prefix(HEADER));
-        B::decode(body.ok_or_else(|| {
+        self.source.decode(body.ok_or_else(|| {
             Error::invalid(format_args!("the log file {path} is missing or damaged"))
         })?)
     }

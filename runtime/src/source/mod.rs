@@ -1,7 +1,9 @@
 //! Sources: the traits that connectors implement, and the operators that run them.
 
 mod alignment;
+mod assigner;
 mod chunked;
+mod idleness;
 mod log;
 mod marks;
 mod pace;
@@ -12,12 +14,14 @@ mod traits;
 use std::sync::Arc;
 
 pub(crate) use alignment::Alignment;
+pub(crate) use idleness::{Activity, Neighbours};
 pub use marks::{EventTime, Marks};
 pub use traits::{
     Chunk, ChunkRange, ChunkReader, ChunkedSource, Poll, PolledSource, Source, Split, SplitReader,
 };
 
-use crate::{Batch, JobGraph, NodeOptions, Stream};
+use crate::graph::Role;
+use crate::{Batch, Exchange, JobGraph, NodeOptions, Stream};
 
 /// How a source is to run.
 #[derive(Clone)]
@@ -46,8 +50,19 @@ impl<B> SourceOptions<B> {
     }
 
     /// Whether the source keeps in step with the others, so that few records wait downstream.
-    fn aligned(&self) -> bool {
+    fn keeps_in_step(&self) -> bool {
         self.deterministic && (self.ordered || self.event_time.is_some())
+    }
+
+    fn role(&self) -> Role {
+        let time = self.event_time.as_ref();
+        Role {
+            aligned: self.keeps_in_step() || time.is_some_and(|time| time.max_drift().is_some()),
+            makes_steps: time.is_some(),
+            has_splits: time.is_some(),
+            can_idle: time.is_some_and(|time| time.idle_timeout().is_some()),
+            replaces_watermarks: false,
+        }
     }
 
     fn node(&self) -> NodeOptions {
@@ -60,9 +75,26 @@ impl JobGraph {
     pub fn source<B: Batch>(&mut self, source: Source<B>, options: SourceOptions<B>) -> Stream<B> {
         match source {
             Source::Chunked(source) => chunked::add(self, source, options),
-            Source::Polled(source) => self.node(options.node(), options.aligned(), move |setup| {
-                polled::Poller::new(&*source, &options, setup)
+            Source::Polled(source) => self.node(options.node(), options.role(), move |setup| {
+                polled::Poller::new(&source, &options, setup)
             }),
         }
+    }
+
+    /// Gives `input` the watermarks of `options` in place of its own. In a deterministic job one
+    /// instance does that, and `input` must have order keys. Nothing is aligned by these watermarks.
+    pub fn assign_watermarks<B: Batch>(
+        &mut self,
+        input: Stream<B>,
+        exchange: Exchange<B>,
+        options: SourceOptions<B>,
+    ) -> Stream<B> {
+        let role = Role { aligned: false, replaces_watermarks: true, ..options.role() };
+        let node = match options.deterministic {
+            true => NodeOptions { parallelism: Some(1), ordered: true, ..options.node() },
+            false => options.node(),
+        };
+        self.connect_inputs(vec![(input, exchange)]);
+        self.node(node, role, move |setup| assigner::Assigner::new(&options, setup))
     }
 }

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::alignment::Lead;
+use super::idleness::{Activity, Idleness, Silence};
 use super::log::Logged;
 use super::marks::{KeyPolicy, Position};
 use super::pace::Pace;
 use super::{EventTime, Marks, Poll, PolledSource, SourceOptions, SplitReader};
+use crate::dataflow::Bell;
 use crate::state::{ListState, Redistribution, StateRef};
 use crate::{Batch, Context, Metrics, Millis, Operator, OrderKey, Records, Result, Setup};
 
@@ -21,6 +23,9 @@ struct OpenSplit<B> {
     position: Position,
     /// When to poll it next.
     due: Millis,
+    /// What the source's [`EventTime`] remembers of it.
+    memory: Vec<u8>,
+    silence: Silence,
 }
 
 /// A split in a snapshot. There is one for every split, so their number survives a rescale.
@@ -29,6 +34,8 @@ struct SavedSplit {
     position: Position,
     /// `None` once it has finished.
     reader: Option<ByteBuf>,
+    #[serde(default, with = "serde_bytes", skip_serializing_if = "Vec::is_empty")]
+    memory: Vec<u8>,
 }
 
 pub(super) struct Poller<B> {
@@ -40,13 +47,19 @@ pub(super) struct Poller<B> {
     keys: KeyPolicy,
     node: usize,
     lead: Lead,
+    idleness: Idleness,
+    interval: Millis,
+    /// When to ask for periodic watermarks next, if there are any.
+    next_periodic: Option<Millis>,
+    bell: Arc<Bell>,
+    rings_heard: u64,
     pace: Pace,
     metrics: Metrics,
 }
 
 impl<B: Batch> Poller<B> {
     pub fn new(
-        source: &dyn PolledSource<B>,
+        source: &Arc<dyn PolledSource<B>>,
         options: &SourceOptions<B>,
         setup: &mut Setup,
     ) -> Result<Self> {
@@ -58,23 +71,31 @@ impl<B: Batch> Poller<B> {
         saved.retain(|split| split.position.split as usize % instance.count == instance.index);
         let mut splits = VecDeque::new();
         for split in (instance.index as u32..count).step_by(instance.count) {
-            let (position, resumed) = match saved.iter().find(|saved| saved.position.split == split)
-            {
-                Some(SavedSplit { reader: None, .. }) => continue,
-                Some(SavedSplit { position, reader }) => {
-                    (*position, reader.as_deref().map(Vec::as_slice))
-                }
-                None => (Position::start(split, Millis::MIN), None),
-            };
+            let (position, resumed, memory) =
+                match saved.iter().find(|saved| saved.position.split == split) {
+                    Some(SavedSplit { reader: None, .. }) => continue,
+                    Some(SavedSplit { position, reader, memory }) => {
+                        (*position, reader.as_deref().map(Vec::as_slice), memory.clone())
+                    }
+                    None => (Position::start(split, Millis::MIN), None, Vec::new()),
+                };
             let mut reader =
                 source.open(split, count, resumed.filter(|_| source.is_replayable()))?;
+            reader.set_waker(setup.waker());
             if let Some(folder) =
                 setup.worker.start.folder.as_ref().filter(|_| !source.is_replayable())
             {
                 let name = format!("{} {split}", setup.states.id());
-                reader = Box::new(Logged::open(&setup.worker, folder, &name, reader, resumed)?);
+                reader = Box::new(Logged::open(
+                    &setup.worker,
+                    folder,
+                    &name,
+                    (source, reader),
+                    resumed,
+                )?);
             }
-            splits.push_back(OpenSplit { reader, position, due: Millis::MIN });
+            let silence = Silence::default();
+            splits.push_back(OpenSplit { reader, position, due: Millis::MIN, memory, silence });
         }
         Ok(Self {
             splits,
@@ -82,7 +103,12 @@ impl<B: Batch> Poller<B> {
             event_time: options.event_time.clone(),
             keys: options.keys(),
             node: setup.node,
-            lead: Lead::new(setup, 1),
+            lead: Lead::new(options, setup, 1),
+            idleness: Idleness::new(&options.event_time, setup),
+            interval: setup.worker.config.watermark_interval,
+            next_periodic: options.event_time.iter().any(|time| time.is_periodic()).then_some(0),
+            bell: Arc::clone(&setup.bell),
+            rings_heard: 0,
             pace: Pace::new(&setup.worker, MOST_BATCH_ROWS, 1),
             metrics: setup.metrics(),
         })
@@ -90,12 +116,76 @@ impl<B: Batch> Poller<B> {
 
     /// A deterministic job reads the split of lowest watermark; a live one takes turns.
     fn next_split(&self, now: Millis) -> Option<usize> {
-        let splits = self.splits.iter().enumerate();
+        let highest = self.lead.highest_allowed();
+        let splits =
+            self.splits.iter().enumerate().filter(|(_, split)| split.position.watermark <= highest);
         let next = match self.keys {
             KeyPolicy::Never => splits.min_by_key(|(_, split)| split.due.max(now)),
-            _ => splits.min_by_key(|(_, split)| (split.position.watermark, split.position.split)),
+            _ => splits.min_by_key(|(_, split)| {
+                let is_asleep = split.silence.is_idle && split.due > now;
+                (is_asleep, split.position.watermark, split.position.split)
+            }),
         };
         next.map(|(index, _)| index)
+    }
+
+    fn poll(&mut self, now: Millis, context: &mut Context<'_, B>) -> Result<()> {
+        let Some(index) = self.next_split(now).filter(|_| self.lead.allows_more()) else {
+            return Ok(());
+        };
+        let due = self.splits[index].due;
+        context.wake_at(due);
+        let Some(mut split) = (due <= now).then(|| self.splits.remove(index)).flatten() else {
+            return Ok(());
+        };
+        match split.reader.poll(now, self.pace.size() as usize)? {
+            Poll::Records(batch) => {
+                self.metrics.read(batch.len(), 0);
+                self.pace.emitted(batch.len() as u64, now);
+                let marked = Marks::of(&self.event_time, batch, &mut split.memory, now)?;
+                split.position.emit(marked, (self.node, self.keys), context)?;
+                self.splits.push_back(OpenSplit { silence: Silence::default(), ..split });
+                self.lead.emitted_up_to(self.hold());
+            }
+            Poll::PendingUntil(due) => {
+                self.idleness.found_nothing(&mut split.silence, now);
+                let next_look = self.idleness.next_look(now).unwrap_or(Millis::MAX);
+                self.splits.push_back(OpenSplit { due: due.min(next_look), ..split });
+            }
+            Poll::Finished => {
+                let (position, memory) = (split.position, Vec::new());
+                self.saved.push(SavedSplit { position, reader: None, memory });
+            }
+        }
+        Ok(())
+    }
+
+    fn ask_for_periodic(&mut self, now: Millis, context: &mut Context<'_, B>) -> Result<()> {
+        let Some((time, due)) = self.event_time.as_ref().zip(self.next_periodic.as_mut()) else {
+            return Ok(());
+        };
+        if *due <= now {
+            *due = now + self.interval;
+            for split in &mut self.splits {
+                let watermark = time.periodic(&mut split.memory, now)?;
+                split.position.raise(watermark.unwrap_or(Millis::MIN), context)?;
+            }
+        }
+        context.wake_at(*due);
+        Ok(())
+    }
+
+    fn follow_if_idle(&mut self, now: Millis, context: &mut Context<'_, B>) -> Result<()> {
+        let Some(next_look) = self.idleness.next_look(now) else { return Ok(()) };
+        let open =
+            self.splits.iter().map(|split| (split.position.watermark, split.silence.is_idle));
+        let finished = self.saved.iter().map(|split| (split.position.watermark, true));
+        let followed = self.idleness.exchange(|| Activity::of(open.chain(finished)), now);
+        if !self.splits.is_empty() {
+            context.wake_at(next_look);
+        }
+        let mut idle = self.splits.iter_mut().filter(|split| split.silence.is_idle);
+        idle.try_for_each(|split| split.position.raise(followed, context))
     }
 }
 
@@ -109,31 +199,12 @@ impl<B: Batch> Operator for Poller<B> {
 
     fn on_wake(&mut self, context: &mut Context<'_, B>) -> Result<()> {
         let now = context.now();
-        let Some(index) = self.next_split(now).filter(|_| self.lead.allows_more()) else {
-            return Ok(());
-        };
-        let due = self.splits[index].due;
-        context.wake_at(due);
-        let Some(mut split) = (due <= now).then(|| self.splits.remove(index)).flatten() else {
-            return Ok(());
-        };
-        match split.reader.poll(now, self.pace.size() as usize)? {
-            Poll::Records(batch) => {
-                let (mut batch, marks) = Marks::of(&self.event_time, batch)?;
-                split.position.key(&mut batch, &marks, self.node, self.keys);
-                split.position.advance(batch.len(), marks.highest_watermark());
-                self.splits.push_back(split);
-                self.metrics.read(batch.len(), 0);
-                self.pace.emitted(batch.len() as u64, now);
-                self.lead.emitted_up_to(self.hold());
-                context.emit(batch)?;
-            }
-            Poll::PendingUntil(due) => self.splits.push_back(OpenSplit { due, ..split }),
-            Poll::Finished => {
-                self.saved.push(SavedSplit { position: split.position, reader: None })
-            }
+        if self.bell.has_rung(&mut self.rings_heard) {
+            self.splits.iter_mut().for_each(|split| split.due = Millis::MIN);
         }
-        Ok(())
+        self.poll(now, context)?;
+        self.ask_for_periodic(now, context)?;
+        self.follow_if_idle(now, context)
     }
 
     fn state(&mut self) -> Vec<StateRef<'_>> {
@@ -141,6 +212,7 @@ impl<B: Batch> Operator for Poller<B> {
         let save = |split: &OpenSplit<B>| SavedSplit {
             position: split.position,
             reader: Some(split.reader.position().into()),
+            memory: split.memory.clone(),
         };
         self.saved.extend(self.splits.iter().map(save));
         vec![self.saved.as_state()]

@@ -183,13 +183,23 @@ impl Schedule {
         }
     }
 
-    /// Gives idle readers chunks of the splits of lowest watermark.
-    pub fn assign(&mut self, chunk_bytes: u64) {
+    /// The highest watermark of any split so far.
+    pub fn highest_watermark(&self) -> Millis {
+        self.highest_watermark
+    }
+
+    /// Has later splits start at `watermark` or above.
+    pub fn raise(&mut self, watermark: Millis) {
+        self.highest_watermark = self.highest_watermark.max(watermark);
+    }
+
+    /// Gives idle readers chunks of the splits of lowest watermark, which is at most `highest`.
+    pub fn assign(&mut self, chunk_bytes: u64, highest: Millis) {
         // One stalled reader stops all, or their output would pile up waiting for its chunk.
         let window = 4 * CHUNKS_PER_READER * self.load.len();
         let oldest = self.assignments.keys().next().copied().unwrap_or(self.next_chunk);
         while self.next_chunk < oldest + window as u64
-            && let Some((number, reader)) = self.next_assignment(window)
+            && let Some((number, reader)) = self.next_assignment(window, highest)
         {
             let bytes = if self.is_probing(&self.splits[&number]) {
                 PROBE_BYTES.min(chunk_bytes)
@@ -219,9 +229,9 @@ impl Schedule {
         self.timed && self.splits.len() > 1 && open.released == 0
     }
 
-    fn next_assignment(&self, window: usize) -> Option<(u32, u32)> {
+    fn next_assignment(&self, window: usize, highest: Millis) -> Option<(u32, u32)> {
         let idlest = (0..self.load.len()).min_by_key(|&reader| self.load[reader])?;
-        self.by_watermark.iter().take(window).find_map(|&(_, number)| {
+        self.by_watermark.range(..=(highest, u32::MAX)).take(window).find_map(|&(_, number)| {
             let open = &self.splits[&number];
             let reader = if self.pinned { number as usize % self.load.len() } else { idlest };
             let awaits_probe = self.is_probing(open) && open.assigned > 0;

@@ -1,11 +1,12 @@
 //! What a connector implements to feed a job.
 
 use std::sync::Arc;
+use std::task::Waker;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Result};
+use crate::{Batch, Millis, Result};
 
 /// Where a stream's records come from.
 #[derive(Clone)]
@@ -98,6 +99,14 @@ pub trait PolledSource<B>: Send + Sync {
         true
     }
 
+    /// Reads a batch back from that log.
+    fn decode(&self, bytes: &[u8]) -> Result<B>
+    where
+        B: Batch,
+    {
+        B::decode(bytes)
+    }
+
     /// Opens split number `split` of `splits`, at the start or at a [`SplitReader::position`].
     fn open(
         &self,
@@ -113,11 +122,14 @@ pub trait SplitReader<B> {
     /// blocking. The limit falls behind a slow consumer, so that barriers do not queue for long.
     fn poll(&mut self, now: Millis, limit: usize) -> Result<Poll<B>>;
 
+    /// Takes a waker that has the split polled at once, whenever it was to be polled next.
+    fn set_waker(&mut self, _waker: Waker) {}
+
     /// Where the next record is. This is stored in checkpoints, so its format must stay readable.
     fn position(&self) -> Vec<u8>;
 }
 
-/// The answer of [`SplitReader::poll`].
+/// What a reader answers when it is polled.
 pub enum Poll<B> {
     /// The next records.
     Records(B),
@@ -125,4 +137,15 @@ pub enum Poll<B> {
     PendingUntil(Millis),
     /// The split has ended.
     Finished,
+}
+
+impl<B> Poll<B> {
+    /// The same answer, with its records changed by `change`.
+    pub fn map<C>(self, change: impl FnOnce(B) -> C) -> Poll<C> {
+        match self {
+            Self::Records(records) => Poll::Records(change(records)),
+            Self::PendingUntil(time) => Poll::PendingUntil(time),
+            Self::Finished => Poll::Finished,
+        }
+    }
 }

@@ -208,6 +208,15 @@ impl<C: StoredColumns> KeyedState<C> {
         {
             self.evict()?;
         }
+        self.more_entries(namespace, keys)
+    }
+
+    /// The same, but the slots that were given before stay valid. Nothing moves to disk for that.
+    pub(super) fn more_entries(
+        &mut self,
+        namespace: Namespace,
+        keys: &Keys,
+    ) -> Result<(Vec<Slot>, &mut C)> {
         let before = self.tables.table(namespace).keys.weight();
         let Tables { by_namespace, weight, .. } = &mut self.tables;
         let table = by_namespace.get_mut(&namespace).expect("it was just made");

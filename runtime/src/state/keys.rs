@@ -92,6 +92,15 @@ impl From<Packed> for Keys {
 }
 
 impl Keys {
+    /// Becomes the one `key`, in the memory that it has.
+    pub fn replace_with(&mut self, key: &[u8]) {
+        self.packed.bytes.clear();
+        self.packed.offsets.truncate(1);
+        self.packed.push(key);
+        self.hashes.clear();
+        self.hashes.push(hash(key));
+    }
+
     /// The keys.
     pub fn packed(&self) -> &Packed {
         &self.packed

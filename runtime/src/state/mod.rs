@@ -33,7 +33,7 @@ pub use list::{ListState, Redistribution};
 pub(crate) use restore::StateSetup;
 pub use timers::Timers;
 pub use typed::{
-    AggregatingState, Aggregator, KeyedListState, MapState, ReducingState, Ttl, TypedState,
+    AggregatingState, Aggregator, KeyedListState, Kind, MapState, ReducingState, Ttl, TypedState,
     ValueState,
 };
 pub(crate) use upload::{PendingState, Upload};

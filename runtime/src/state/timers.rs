@@ -74,6 +74,12 @@ impl Timers {
         self.queue.near.first().map(|(time, _)| *time)
     }
 
+    /// Removes the first timer, if it is at or before `time`.
+    pub fn pop_due(&mut self, time: Millis) -> Result<Option<(Millis, KeyBuf)>> {
+        let first = self.queue.near.first().filter(|(due, _)| *due <= time).cloned();
+        first.map(|timer| self.change(timer.clone(), false).map(|()| timer)).transpose()
+    }
+
     /// Removes up to `limit` of the timers at or before `time`, and returns their times and keys.
     pub fn take_due(&mut self, time: Millis, limit: usize) -> Result<(Vec<Millis>, Keys)> {
         let (mut times, mut keys) = (Vec::new(), Packed::default());

@@ -66,17 +66,22 @@ fn broadcast_reaches_every_instance() {
 }
 
 #[test]
-fn rebalance_takes_all_instances_in_turn() {
+fn rebalance_gives_all_instances_an_even_share() {
     deliver(&Exchange::Rebalance, |seen, senders, receivers| {
         for sender in 0..senders {
-            let mut sent: Vec<_> =
-                seen.arrivals.iter().filter(|it| it.row.sent.instance == sender).collect();
-            sent.sort_by_key(|arrival| arrival.row.sent.serial);
-            let mut turns: Vec<_> = sent.iter().map(|arrival| arrival.instance).collect();
-            turns.dedup();
-            assert!(turns.len() > 1 || receivers == 1);
-            assert!(turns.windows(2).all(|pair| pair[1] == (pair[0] + 1) % receivers));
+            let share =
+                |receiver| seen.at(receiver).filter(|it| it.row.sent.instance == sender).count();
+            let shares: Vec<_> = (0..receivers).map(share).collect();
+            let least = *shares.iter().min().unwrap();
+            assert!(least > 0 && shares.iter().all(|&share| share <= least + 1), "{shares:?}");
         }
+    });
+}
+
+#[test]
+fn shuffle_uses_every_channel() {
+    deliver(&Exchange::Shuffle, |seen, senders, receivers| {
+        assert_eq!(channels(seen).len(), senders * receivers);
     });
 }
 

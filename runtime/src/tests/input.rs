@@ -108,10 +108,9 @@ impl Input {
 struct Delayed;
 
 impl EventTime<Rows> for Delayed {
-    fn assign(&self, batch: Rows) -> Result<(Rows, Marks)> {
-        let timestamps: Vec<_> = batch.items.iter().map(|row| row.time).collect();
-        let watermarks = timestamps.iter().map(|time| time - DELAY).collect();
-        Ok((batch, Marks { timestamps, watermarks }))
+    fn assign(&self, batch: Rows, _: &mut Vec<u8>, _: Millis) -> Result<(Rows, Marks)> {
+        let marks = batch.items.iter().map(|row| (row.time, row.time - DELAY)).collect();
+        Ok((batch, marks))
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct Watermarks {
 }
 
 impl EventTime<Changes> for Watermarks {
-    fn assign(&self, mut batch: Changes) -> Result<(Changes, Marks)> {
+    fn assign(&self, mut batch: Changes, _: &mut Vec<u8>, _: Millis) -> Result<(Changes, Marks)> {
         if let Some(computed) = &self.computed {
             let times = computed.evaluate(&batch)?;
             batch = appended(batch, times);
@@ -39,7 +39,7 @@ impl EventTime<Changes> for Watermarks {
                 *watermark = Millis::MIN;
             }
         }
-        let marks = Marks { timestamps: native_values(times).to_vec(), watermarks };
+        let marks = native_values::<Millis>(times).iter().copied().zip(watermarks).collect();
         Ok((batch, marks))
     }
 }

@@ -41,9 +41,9 @@ impl Lowering<'_> {
             _ => Exchange::Forward,
         };
         let options = NodeOptions {
-            name: format!("sink {name}"),
             parallelism,
             ordered: last_wins && self.deterministic,
+            ..NodeOptions::named(format!("sink {name}"))
         };
         self.graph.sink(options, stream, exchange, sink.sink);
         Ok(())
@@ -53,7 +53,8 @@ impl Lowering<'_> {
     pub fn results(&mut self, output: &Output, sink: Arc<dyn Sink<Changes>>) -> Result<()> {
         let stream = self.output(output, &Needs { order: !output.updates, ..Needs::default() })?;
         let ordered = !output.updates && self.deterministic;
-        let options = NodeOptions { name: "results".to_owned(), parallelism: Some(1), ordered };
+        let options =
+            NodeOptions { parallelism: Some(1), ordered, ..NodeOptions::named("results") };
         self.graph.sink(options, stream, Exchange::Global, sink);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The five kinds of typed state: what each keeps for a key, and what can be done with it.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::marker::PhantomData;
 
 use serde::Serialize;
@@ -12,7 +13,9 @@ use crate::Millis;
 /// An item, and when it was last touched.
 type Stamped<T> = (T, Millis);
 
-pub trait Kind {
+/// One of the five kinds of [`TypedState`].
+pub trait Kind: 'static {
+    /// All that one key has.
     type Cell: Cell;
 
     /// Stored in checkpoints, so that one kind is never restored as another.
@@ -79,6 +82,19 @@ impl<T: Serialize + DeserializeOwned + 'static> TypedState<Value<T>> {
     pub fn set(&mut self, row: usize, value: T) {
         *self.cell(row) = Some((value, self.age.now));
     }
+
+    /// The value to change, which `make` gives if there is none. This counts as a write.
+    pub fn get_or_insert_with(&mut self, row: usize, make: impl FnOnce() -> T) -> &mut T {
+        let now = self.age.now;
+        let (value, touched) = self.living(row).0.get_or_insert_with(|| (make(), now));
+        *touched = now;
+        value
+    }
+
+    /// Removes the value, and returns it.
+    pub fn take(&mut self, row: usize) -> Option<T> {
+        self.living(row).0.take().map(|(value, _)| value)
+    }
 }
 
 pub struct List<T>(pub(super) PhantomData<T>);
@@ -100,6 +116,11 @@ impl<T: Serialize + DeserializeOwned + 'static> TypedState<List<T>> {
     pub fn push(&mut self, row: usize, item: T) {
         let now = self.age.now;
         self.cell(row).push((item, now));
+    }
+
+    /// Removes the items, and returns them.
+    pub fn take(&mut self, row: usize) -> Vec<T> {
+        std::mem::take(self.living(row).0).into_iter().map(|(item, _)| item).collect()
     }
 }
 
@@ -130,6 +151,17 @@ where
     pub fn insert(&mut self, row: usize, key: K, value: V) {
         let now = self.age.now;
         self.cell(row).insert(key, (value, now));
+    }
+
+    /// The value under `key` to change, which `make` gives if there is none. This counts as a write.
+    pub fn get_or_insert_with(&mut self, row: usize, key: K, make: impl FnOnce() -> V) -> &mut V {
+        let age = self.age;
+        let item = match self.cell(row).entry(key) {
+            Entry::Occupied(entry) if age.is_alive(entry.get().1) => entry.into_mut(),
+            entry => entry.insert_entry((make(), age.now)).into_mut(),
+        };
+        item.1 = age.now;
+        &mut item.0
     }
 
     /// Removes an entry, and returns its value.

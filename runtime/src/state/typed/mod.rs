@@ -8,13 +8,13 @@ mod kinds;
 
 use std::time::Duration;
 
-pub use kinds::Aggregator;
-use kinds::{Aggregating, Cell, Kind, List, Map, Reducing, Value};
+use kinds::{Aggregating, Cell, List, Map, Reducing, Value};
+pub use kinds::{Aggregator, Kind};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Cursor, KeyedState, Keys, Namespace, Packed, Schema, Slot, StateRef};
-use crate::{Millis, Result, Setup};
+use crate::{Millis, Result, Setup, millis};
 
 const NAMESPACE: Namespace = (0, 0);
 
@@ -93,7 +93,7 @@ impl<K: Kind> TypedState<K> {
         let schema = Schema { encoding: K::ENCODING.to_owned(), ..Schema::default() };
         let age = Age {
             now: Millis::MIN,
-            ttl: ttl.map(|ttl| ttl.duration.as_millis().try_into().unwrap_or(Millis::MAX)),
+            ttl: ttl.map(|ttl| millis(ttl.duration)),
             renewed_by_reads: ttl.is_some_and(|ttl| ttl.renewed_by_reads),
         };
         let cells = setup.keyed_state(name, schema, Vec::new)?;
@@ -106,6 +106,12 @@ impl<K: Kind> TypedState<K> {
     pub fn select(&mut self, keys: &Keys, now: Millis) -> Result<()> {
         self.expire(now)?;
         self.selected = self.cells.entries(NAMESPACE, keys)?.0;
+        Ok(())
+    }
+
+    /// Adds `keys` to the selection, at the positions after the last.
+    pub fn select_more(&mut self, keys: &Keys) -> Result<()> {
+        self.selected.extend(self.cells.more_entries(NAMESPACE, keys)?.0);
         Ok(())
     }
 
@@ -161,7 +167,8 @@ impl<K: Kind> TypedState<K> {
     /// Ends the selection, and removes its keys that have nothing.
     fn deselect(&mut self) {
         let mut slots = std::mem::take(&mut self.selected);
-        slots.retain(|&slot| self.cells.columns(NAMESPACE)[slot as usize].times().next().is_none());
+        let cells = self.cells.columns(NAMESPACE);
+        slots.retain(|&slot| cells[slot as usize].times().next().is_none());
         self.cells.remove_keys(NAMESPACE, &slots);
     }
 
