@@ -4,11 +4,13 @@
 //! Records with the same run share a [`Pane`], which is aggregated once however many windows overlap.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use tidelink_runtime::Millis;
 
 /// Timestamps are clamped to this, far beyond year 9999, so that no window bound can overflow.
-const FURTHEST: Millis = 1 << 61;
+pub(super) const FURTHEST: Millis = 1 << 61;
 
 /// A family of windows. All lengths are positive and under 2^60.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -20,7 +22,7 @@ pub struct AlignedWindows {
 }
 
 /// The windows that end from `first_end` to `last_end`.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Pane {
     /// The end of the earliest window.
     pub first_end: Millis,
@@ -62,6 +64,12 @@ impl AlignedWindows {
             _ => last_end - beyond / self.step * self.step,
         };
         Some(Pane { first_end, last_end })
+    }
+
+    /// The times that have this `pane`, which hopping windows gave and nothing has cut.
+    pub(super) fn span(&self, pane: Pane) -> Range<Millis> {
+        let last_start = pane.last_end - self.size;
+        last_start.max(pane.first_end - self.step)..pane.first_end.min(last_start + self.step)
     }
 
     /// The start of the window that ends at `end`.

@@ -1,0 +1,302 @@
+//! The six kinds of process function: keyed or not, with one input, two, or a broadcast one.
+//!
+//! Each parallel instance has a value of its own. Its fields are not checkpointed: what must outlive a
+//! failure goes in the state that it made when it was opened.
+
+use std::marker::PhantomData;
+
+use tidelink_runtime::Millis;
+
+use super::{BroadcastContext, Call, KeyedContext, Logic, ProcessContext};
+use crate::stream::{Collector, Data, Either, FnResult, Key};
+
+/// Handles records one by one, with their times and with side outputs.
+pub trait ProcessFunction: 'static {
+    /// What it takes.
+    type In: Data;
+    /// What it emits.
+    type Out: Data;
+
+    /// Handles a record.
+    fn process_element(
+        &mut self,
+        value: Self::In,
+        context: &mut ProcessContext<'_>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Called once, when the input has ended or the run stops.
+    fn close(&mut self) -> FnResult {
+        Ok(())
+    }
+}
+
+/// Handles the records of a keyed stream, with state and timers for each key.
+pub trait KeyedProcessFunction: 'static {
+    /// The stream's key.
+    type Key: Key;
+    /// What it takes.
+    type In: Data;
+    /// What it emits.
+    type Out: Data;
+
+    /// Handles a record.
+    fn process_element(
+        &mut self,
+        value: Self::In,
+        context: &mut KeyedContext<'_, Self::Key>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles the timer that was registered for `time`.
+    fn on_timer(
+        &mut self,
+        _time: Millis,
+        _context: &mut KeyedContext<'_, Self::Key>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
+
+    /// Called once, when the input has ended or the run stops.
+    fn close(&mut self) -> FnResult {
+        Ok(())
+    }
+}
+
+/// Handles the records of two connected streams.
+pub trait CoProcessFunction: 'static {
+    /// What the first stream has.
+    type In1: Data;
+    /// What the second has.
+    type In2: Data;
+    /// What it emits.
+    type Out: Data;
+
+    /// Handles a record of the first stream.
+    fn process_element1(
+        &mut self,
+        value: Self::In1,
+        context: &mut ProcessContext<'_>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles a record of the second.
+    fn process_element2(
+        &mut self,
+        value: Self::In2,
+        context: &mut ProcessContext<'_>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Called once, when the inputs have ended or the run stops.
+    fn close(&mut self) -> FnResult {
+        Ok(())
+    }
+}
+
+/// Handles the records of two keyed streams, which share each key's state and timers.
+pub trait KeyedCoProcessFunction: 'static {
+    /// The key of both streams.
+    type Key: Key;
+    /// What the first stream has.
+    type In1: Data;
+    /// What the second has.
+    type In2: Data;
+    /// What it emits.
+    type Out: Data;
+
+    /// Handles a record of the first stream.
+    fn process_element1(
+        &mut self,
+        value: Self::In1,
+        context: &mut KeyedContext<'_, Self::Key>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles a record of the second.
+    fn process_element2(
+        &mut self,
+        value: Self::In2,
+        context: &mut KeyedContext<'_, Self::Key>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles the timer that was registered for `time`.
+    fn on_timer(
+        &mut self,
+        _time: Millis,
+        _context: &mut KeyedContext<'_, Self::Key>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
+
+    /// Called once, when the inputs have ended or the run stops.
+    fn close(&mut self) -> FnResult {
+        Ok(())
+    }
+}
+
+/// Handles a stream in the light of another, of which every instance gets every record.
+pub trait BroadcastProcessFunction: 'static {
+    /// What the ordinary stream has.
+    type In: Data;
+    /// What the broadcast stream has.
+    type Broadcast: Data;
+    /// What it emits.
+    type Out: Data;
+
+    /// Handles an ordinary record.
+    fn process_element(
+        &mut self,
+        value: Self::In,
+        context: &mut ProcessContext<'_>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles a broadcast record.
+    fn process_broadcast_element(
+        &mut self,
+        value: Self::Broadcast,
+        context: &mut BroadcastContext<'_>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Called once, when the inputs have ended or the run stops.
+    fn close(&mut self) -> FnResult {
+        Ok(())
+    }
+}
+
+/// Handles a keyed stream in the light of another, of which every instance gets every record.
+pub trait KeyedBroadcastProcessFunction: 'static {
+    /// The keyed stream's key.
+    type Key: Key;
+    /// What the keyed stream has.
+    type In: Data;
+    /// What the broadcast stream has.
+    type Broadcast: Data;
+    /// What it emits.
+    type Out: Data;
+
+    /// Handles a keyed record.
+    fn process_element(
+        &mut self,
+        value: Self::In,
+        context: &mut KeyedContext<'_, Self::Key>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles a broadcast record.
+    fn process_broadcast_element(
+        &mut self,
+        value: Self::Broadcast,
+        context: &mut BroadcastContext<'_>,
+        out: &mut Collector<Self::Out>,
+    ) -> FnResult;
+
+    /// Handles the timer that was registered for `time`.
+    fn on_timer(
+        &mut self,
+        _time: Millis,
+        _context: &mut KeyedContext<'_, Self::Key>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
+
+    /// Called once, when the inputs have ended or the run stops.
+    fn close(&mut self) -> FnResult {
+        Ok(())
+    }
+}
+
+/// Makes a [`Logic`] of a function. `Kind` tells as which of the six, since one type may be several.
+pub struct Adapted<F, Kind>(F, PhantomData<Kind>);
+
+/// Defines a kind, the constructor that chooses it, and how a record reaches the function.
+macro_rules! adapt {
+    ($kind:ident, $new:ident, $function:ident, $key:ty, $input:ty, $($timers:ident)?,
+     |$f:ident, $value:ident, $call:ident, $out:ident| $on_element:expr) => {
+        pub struct $kind;
+
+        impl<F: $function> Adapted<F, $kind> {
+            #[doc = concat!("For a [`", stringify!($function), "`].")]
+            pub fn $new(function: F) -> Self {
+                Self(function, PhantomData)
+            }
+        }
+
+        impl<F: $function> Logic for Adapted<F, $kind> {
+            type Key = $key;
+            type In = $input;
+            type Out = F::Out;
+
+            fn on_element(
+                &mut self,
+                $value: $input,
+                $call: Call<'_, $key>,
+                $out: &mut Collector<F::Out>,
+            ) -> FnResult {
+                let $f = &mut self.0;
+                $on_element
+            }
+
+            $(fn $timers(
+                &mut self,
+                time: Millis,
+                context: &mut KeyedContext<'_, $key>,
+                out: &mut Collector<F::Out>,
+            ) -> FnResult {
+                self.0.on_timer(time, context, out)
+            })?
+
+            fn close(&mut self) -> FnResult {
+                self.0.close()
+            }
+        }
+    };
+}
+
+adapt!(Plain, plain, ProcessFunction, (), F::In, , |f, value, call, out| {
+    f.process_element(value, &mut call.unkeyed(), out)
+});
+
+adapt!(Keyed, keyed, KeyedProcessFunction, F::Key, F::In, on_timer, |f, value, call, out| {
+    f.process_element(value, &mut call.keyed(), out)
+});
+
+adapt!(Co, co, CoProcessFunction, (), Either<F::In1, F::In2>, , |f, value, call, out| match value {
+    Either::Left(value) => f.process_element1(value, &mut call.unkeyed(), out),
+    Either::Right(value) => f.process_element2(value, &mut call.unkeyed(), out),
+});
+
+adapt!(
+    KeyedCo, keyed_co, KeyedCoProcessFunction, F::Key, Either<F::In1, F::In2>, on_timer,
+    |f, value, call, out| match value {
+        Either::Left(value) => f.process_element1(value, &mut call.keyed(), out),
+        Either::Right(value) => f.process_element2(value, &mut call.keyed(), out),
+    }
+);
+
+adapt!(
+    Broadcast, broadcast, BroadcastProcessFunction, (), Either<F::In, F::Broadcast>, ,
+    |f, value, call, out| match value {
+        Either::Left(value) => f.process_element(value, &mut call.unkeyed(), out),
+        Either::Right(value) => {
+            f.process_broadcast_element(value, &mut BroadcastContext(call.unkeyed()), out)
+        }
+    }
+);
+
+adapt!(
+    KeyedBroadcast, keyed_broadcast, KeyedBroadcastProcessFunction, F::Key,
+    Either<F::In, F::Broadcast>, on_timer,
+    |f, value, call, out| match value {
+        Either::Left(value) => f.process_element(value, &mut call.keyed(), out),
+        Either::Right(value) => {
+            f.process_broadcast_element(value, &mut BroadcastContext(call.unkeyed()), out)
+        }
+    }
+);

@@ -1,0 +1,127 @@
+//! What a function gets when one of its parallel instances is made.
+
+use std::ops::{Deref, DerefMut};
+
+use tidelink_runtime::state::Redistribution;
+use tidelink_runtime::{Metrics, Result, Setup};
+
+use super::state::{Aggregating, Broadcast, Handle, States, Stored};
+use super::{
+    AggregatingState, BroadcastState, ListState, MapState, OperatorListState, ReducingState,
+    StateDescriptor, ValueState,
+};
+use crate::stream::Data;
+use crate::window::AggregateFunction;
+
+/// Flink's `open`: it tells a function which instance it is, and makes its state, restored if the job
+/// is. Each state needs a name of its own within the function.
+pub struct OpenContext<'a> {
+    pub(super) setup: &'a mut Setup,
+    pub(super) states: &'a mut States,
+}
+
+impl OpenContext<'_> {
+    /// Which of the parallel instances this is, from 0.
+    pub fn subtask_index(&self) -> usize {
+        self.setup.instance().index
+    }
+
+    /// How many parallel instances there are.
+    pub fn parallelism(&self) -> usize {
+        self.setup.instance().count
+    }
+
+    pub(crate) fn metrics(&self) -> Metrics {
+        self.setup.metrics()
+    }
+
+    /// A list of this instance. After a rescale the items of all are dealt out evenly.
+    pub fn operator_list_state<T: Data>(&mut self, name: &str) -> Result<OperatorListState<T>> {
+        let list = self.setup.list_state(name, Redistribution::Split)?;
+        Ok(OperatorListState(Handle::add(self.states, list)))
+    }
+
+    /// A list of this instance. After any restore it has the items of all instances.
+    pub fn union_list_state<T: Data>(&mut self, name: &str) -> Result<OperatorListState<T>> {
+        let list = self.setup.list_state(name, Redistribution::Union)?;
+        Ok(OperatorListState(Handle::add(self.states, list)))
+    }
+
+    /// A map that broadcast records fill.
+    pub fn broadcast_state<K: Data + Ord, V: Data>(
+        &mut self,
+        name: &str,
+    ) -> Result<BroadcastState<K, V>> {
+        let mut saved = self.setup.list_state(name, Redistribution::Broadcast)?;
+        let entries = saved.drain(..).collect();
+        Ok(BroadcastState(Handle::add(self.states, Broadcast { entries, saved })))
+    }
+}
+
+/// An [`OpenContext`] on a keyed stream, which also makes keyed state.
+pub struct KeyedOpenContext<'a>(pub(super) OpenContext<'a>);
+
+impl KeyedOpenContext<'_> {
+    /// One value for each key.
+    pub fn value_state<T: Stored>(
+        &mut self,
+        descriptor: impl Into<StateDescriptor>,
+    ) -> Result<ValueState<T>> {
+        let StateDescriptor { name, ttl } = descriptor.into();
+        Ok(ValueState(Handle::add(self.0.states, self.0.setup.value_state(&name, ttl)?)))
+    }
+
+    /// A list for each key.
+    pub fn list_state<T: Stored>(
+        &mut self,
+        descriptor: impl Into<StateDescriptor>,
+    ) -> Result<ListState<T>> {
+        let StateDescriptor { name, ttl } = descriptor.into();
+        Ok(ListState(Handle::add(self.0.states, self.0.setup.keyed_list_state(&name, ttl)?)))
+    }
+
+    /// A sorted map for each key.
+    pub fn map_state<M: Stored + Ord, V: Stored>(
+        &mut self,
+        descriptor: impl Into<StateDescriptor>,
+    ) -> Result<MapState<M, V>> {
+        let StateDescriptor { name, ttl } = descriptor.into();
+        Ok(MapState(Handle::add(self.0.states, self.0.setup.map_state(&name, ttl)?)))
+    }
+
+    /// For each key, the result of `reduce`, which takes the result so far and the next value.
+    pub fn reducing_state<T: Stored>(
+        &mut self,
+        descriptor: impl Into<StateDescriptor>,
+        reduce: impl Fn(T, T) -> T + 'static,
+    ) -> Result<ReducingState<T>> {
+        let StateDescriptor { name, ttl } = descriptor.into();
+        let state = self.0.setup.reducing_state(&name, ttl, reduce)?;
+        Ok(ReducingState(Handle::add(self.0.states, state)))
+    }
+
+    /// For each key, an accumulator of `function`.
+    pub fn aggregating_state<A: AggregateFunction>(
+        &mut self,
+        descriptor: impl Into<StateDescriptor>,
+        function: A,
+    ) -> Result<AggregatingState<A>> {
+        let StateDescriptor { name, ttl } = descriptor.into();
+        let state = self.0.setup.aggregating_state(&name, ttl, Aggregating(function))?;
+        Ok(AggregatingState(Handle::add(self.0.states, state)))
+    }
+}
+
+impl<'a> Deref for KeyedOpenContext<'a> {
+    type Target = OpenContext<'a>;
+
+    fn deref(&self) -> &OpenContext<'a> {
+        &self.0
+    }
+}
+
+impl DerefMut for KeyedOpenContext<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}

@@ -1,0 +1,351 @@
+//! The operator that calls a function for records and timers, in the order that Flink would.
+//!
+//! A record with an order key is handled under that key's watermark, so the timers of all earlier steps
+//! fire before it. Any other is handled under the operator's watermark. Work goes in rounds: each
+//! fetches the state of some records' keys at once, and ends in one batch of output. Between rounds the
+//! operator pauses if its outputs are full, so a burst of timers obeys backpressure too.
+
+use tidelink_runtime::state::{Keys, Schema, StateRef, Timers};
+use tidelink_runtime::{Batch, Context, Error, Firing, Millis, Operator, OrderKey, Result, Setup};
+
+use super::calls::{Calls, Scope, Typed};
+use super::context::TimerChange;
+use super::state::States;
+use super::{KeyedOpenContext, Logic, OpenContext, ProcessContext, rank, step_reaching};
+use crate::stream::{
+    Cause, Elements, FnResult, KeySelector, NO_TIMESTAMP, Stamps, TimeDomain, Wiring, failure,
+};
+
+/// A round has at most this many records, and as many timers.
+const ROUND_CALLS: usize = 1024;
+
+/// It also ends after the call that takes it to this many outputs.
+const ROUND_OUTPUTS: usize = 8192;
+
+/// A batch in hand.
+struct Backlog {
+    stamps: Stamps,
+    rows: std::ops::Range<usize>,
+    /// The operator's bound when the batch came.
+    bound: OrderKey,
+}
+
+/// A step of the watermark whose timers are firing.
+struct Step {
+    previous: Millis,
+    /// A timer that another sets may be earlier than that, but its outputs come later.
+    latest_time: Millis,
+}
+
+/// Runs a [`Logic`].
+pub struct Process {
+    name: String,
+    calls: Box<dyn Calls>,
+    states: States,
+    /// By [`TimeDomain`], or none.
+    timers: Vec<Timers>,
+    timer_changes: Vec<TimerChange>,
+    backlog: Option<Backlog>,
+    watermark: Millis,
+    step: Option<Step>,
+    now: Millis,
+    /// After the last processing-time timer that fired, so that no record joins a window that it ended.
+    earliest_now: Millis,
+    /// That of the last record.
+    last_key: OrderKey,
+    /// How many keys the states have selected, and how many they may in this round.
+    selected: usize,
+    most_selected: usize,
+    timer_key: Keys,
+    is_closed: bool,
+}
+
+impl Process {
+    /// Makes one instance. `selector` gives the keys of the first input.
+    pub fn new<L: Logic>(
+        setup: &mut Setup,
+        wiring: &Wiring,
+        selector: Option<KeySelector<L::Key, L::In>>,
+        has_timers: bool,
+        open: impl FnOnce(&mut KeyedOpenContext<'_>) -> FnResult<L>,
+    ) -> Result<Self> {
+        let mut states = States::default();
+        let logic = open(&mut KeyedOpenContext(OpenContext { setup, states: &mut states }))
+            .map_err(|error| failure(error).context(&wiring.name))?;
+        let calls = Box::new(Typed::new(logic, selector, wiring));
+        Self::around(calls, states, has_timers, setup, wiring)
+    }
+
+    fn around(
+        calls: Box<dyn Calls>,
+        states: States,
+        has_timers: bool,
+        setup: &mut Setup,
+        wiring: &Wiring,
+    ) -> Result<Self> {
+        let names = ["event-time timers", "processing-time timers"].into_iter();
+        let timers = names.filter(|_| has_timers).map(|name| setup.timers(name, Schema::serde()));
+        Ok(Self {
+            name: wiring.name.clone(),
+            calls,
+            states,
+            timers: timers.collect::<Result<_>>()?,
+            timer_changes: Vec::new(),
+            backlog: None,
+            watermark: setup.restored_watermark().unwrap_or(Millis::MIN),
+            step: None,
+            now: Millis::MIN,
+            earliest_now: Millis::MIN,
+            last_key: OrderKey::START,
+            selected: 0,
+            most_selected: 0,
+            timer_key: Keys::default(),
+            is_closed: false,
+        })
+    }
+
+    fn earliest(&self, domain: TimeDomain) -> Option<Millis> {
+        self.timers.get(domain as usize)?.earliest()
+    }
+
+    fn blame(&self, error: Box<dyn std::error::Error + Send + Sync>) -> Error {
+        failure(error).context(&self.name)
+    }
+
+    /// Runs `round` until it returns true, or the outputs are full.
+    fn in_rounds(
+        &mut self,
+        context: &mut Context<'_, Elements>,
+        round: impl Fn(&mut Self, &Context<'_, Elements>) -> Result<bool>,
+    ) -> Result<Firing> {
+        while !context.is_full() {
+            self.now = context.now();
+            let is_done = round(self, context)?;
+            self.calls.flush(context).map_err(|error| error.context(&self.name))?;
+            self.earliest(TimeDomain::ProcessingTime)
+                .into_iter()
+                .for_each(|at| context.wake_at(at));
+            if is_done {
+                return Ok(Firing::Done);
+            }
+        }
+        Ok(Firing::Paused)
+    }
+
+    fn select(&mut self, keys: &Keys) -> Result<()> {
+        self.selected = keys.hashes().len();
+        self.most_selected = self.selected + ROUND_CALLS;
+        self.states.0.iter_mut().try_for_each(|state| state.select(keys, self.now))
+    }
+
+    fn round_is_over(&mut self) -> bool {
+        self.selected >= self.most_selected || self.calls.outputs().count >= ROUND_OUTPUTS
+    }
+
+    /// Returns whether the backlog is done.
+    fn round_of_records(&mut self, context: &Context<'_, Elements>) -> Result<bool> {
+        let Some(mut backlog) = self.backlog.take() else { return Ok(true) };
+        let count = backlog.rows.len().min(ROUND_CALLS);
+        let keys = self.calls.next_keys(count)?;
+        self.select(&keys)?;
+        let is_clock_fired = self.fire_clock(backlog.bound)?;
+        for row in (0..count).take_while(|_| is_clock_fired) {
+            let at = backlog.rows.start;
+            if let Some(key) = backlog.stamps.key(at) {
+                if !self.advance(key.watermark, context)? {
+                    break;
+                }
+                self.last_key = key;
+            }
+            let outputs = self.calls.outputs();
+            if outputs.count >= ROUND_OUTPUTS {
+                break;
+            }
+            outputs.begin(Cause::Record(&backlog.stamps, at));
+            let times = (outputs.timestamp, self.now.max(self.earliest_now));
+            let (calls, scope) = self.scope(row, times);
+            calls.on_next_element(scope).map_err(|error| self.blame(error))?;
+            if !self.timer_changes.is_empty() {
+                self.change_timers(keys.packed().get(row))?;
+            }
+            backlog.rows.start += 1;
+        }
+        self.backlog = Some(backlog).filter(|backlog| !backlog.rows.is_empty());
+        Ok(self.backlog.is_none())
+    }
+
+    fn scope(
+        &mut self,
+        row: usize,
+        (timestamp, now): (Millis, Millis),
+    ) -> (&mut dyn Calls, Scope<'_>) {
+        let context =
+            ProcessContext { states: &mut self.states, timestamp, watermark: self.watermark, now };
+        (&mut *self.calls, Scope { context, row, timers: &mut self.timer_changes })
+    }
+
+    fn change_timers(&mut self, key: &[u8]) -> Result<()> {
+        self.timer_changes.drain(..).try_for_each(|TimerChange { domain, time, is_set }| {
+            let timers = &mut self.timers[domain as usize];
+            if is_set { timers.set(time, key) } else { timers.delete(time, key) }
+        })
+    }
+
+    /// Takes the watermark to `limit`, step by step. Returns false if the round is over before that.
+    #[inline]
+    fn advance(&mut self, limit: Millis, context: &Context<'_, Elements>) -> Result<bool> {
+        if limit <= self.watermark && self.step.is_none() {
+            return Ok(true);
+        }
+        self.take_steps(limit, context)
+    }
+
+    fn take_steps(&mut self, limit: Millis, context: &Context<'_, Elements>) -> Result<bool> {
+        while !self.round_is_over() {
+            let Some(step) = &mut self.step else {
+                let next = self.earliest(TimeDomain::EventTime);
+                let way = (self.watermark, limit);
+                match next.and_then(|time| step_reaching(context.steps(), time, way)) {
+                    Some((previous, watermark)) => {
+                        self.step = Some(Step { previous, latest_time: Millis::MIN });
+                        self.watermark = watermark;
+                        continue;
+                    }
+                    None => {
+                        self.watermark = self.watermark.max(limit);
+                        return Ok(true);
+                    }
+                }
+            };
+            match self.timers[TimeDomain::EventTime as usize].pop_due(self.watermark)? {
+                Some((time, key)) => {
+                    step.latest_time = step.latest_time.max(time);
+                    let place = context.fired_key_after(step.previous, rank(step.latest_time));
+                    self.fire((TimeDomain::EventTime, time), &key, place)?;
+                }
+                None => self.step = None,
+            }
+        }
+        Ok(false)
+    }
+
+    /// Fires the processing-time timers that are due. Returns false if the round is over before that.
+    fn fire_clock(&mut self, bound: OrderKey) -> Result<bool> {
+        let domain = TimeDomain::ProcessingTime;
+        while self.earliest(domain).is_some_and(|time| time <= self.now) {
+            if self.round_is_over() {
+                return Ok(false);
+            }
+            if let Some((time, key)) = self.timers[domain as usize].pop_due(self.now)? {
+                self.earliest_now = self.earliest_now.max(time + 1);
+                self.fire((domain, time), &key, bound.max(self.last_key))?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn fire(&mut self, timer: (TimeDomain, Millis), key: &[u8], place: OrderKey) -> Result<()> {
+        self.timer_key.replace_with(key);
+        self.states.0.iter_mut().try_for_each(|state| state.select_more(&self.timer_key))?;
+        self.selected += 1;
+        let (timestamp, tail) = match timer {
+            (TimeDomain::EventTime, time) => (time, key),
+            // Sorts after all outputs of the record whose key it borrows, and counts on across keys.
+            (TimeDomain::ProcessingTime, _) => (NO_TIMESTAMP, &[u8::MAX][..]),
+        };
+        let outputs = self.calls.outputs();
+        outputs.begin(Cause::Firing(place, tail));
+        outputs.timestamp = timestamp;
+        let (calls, scope) = self.scope(self.selected - 1, (timestamp, self.now));
+        calls.on_timer(timer, key, scope).map_err(|error| self.blame(error))?;
+        self.change_timers(key)
+    }
+
+    fn close(&mut self) -> FnResult {
+        if std::mem::replace(&mut self.is_closed, true) { Ok(()) } else { self.calls.close() }
+    }
+}
+
+impl Operator for Process {
+    type In = Elements;
+    type Out = Elements;
+
+    fn process(
+        &mut self,
+        input: usize,
+        batch: Elements,
+        context: &mut Context<'_, Elements>,
+    ) -> Result<()> {
+        let rows = 0..batch.len();
+        let stamps = self.calls.load(input, batch);
+        self.backlog = Some(Backlog { stamps, rows, bound: context.bound() });
+        Ok(())
+    }
+
+    fn resume(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {
+        match self.backlog {
+            Some(_) => self.in_rounds(context, Self::round_of_records),
+            None => Ok(Firing::Done),
+        }
+    }
+
+    fn on_time(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {
+        if self.resume(context)? == Firing::Paused {
+            return Ok(Firing::Paused);
+        }
+        let (limit, next) = (context.watermark(), self.earliest(TimeDomain::EventTime));
+        let way = (self.watermark, limit);
+        if self.step.is_some() || next.and_then(|time| step_reaching(&[], time, way)).is_some() {
+            let round = |this: &mut Self, context: &Context<'_, Elements>| {
+                this.select(&Keys::default())?;
+                this.advance(limit, context)
+            };
+            if self.in_rounds(context, round)? == Firing::Paused {
+                return Ok(Firing::Paused);
+            }
+        }
+        self.watermark = self.watermark.max(limit);
+        if context.has_ended() {
+            self.close().map_err(|error| self.blame(error))?;
+        }
+        Ok(Firing::Done)
+    }
+
+    fn on_wake(&mut self, context: &mut Context<'_, Elements>) -> Result<()> {
+        if context.has_ended() {
+            return Ok(());
+        }
+        let round = |this: &mut Self, context: &Context<'_, Elements>| {
+            this.select(&Keys::default())?;
+            // One round at a time, or a timer that always sets another would keep the worker.
+            this.fire_clock(context.bound()).map(|_| true)
+        };
+        self.in_rounds(context, round)?;
+        for state in &mut self.states.0 {
+            state.expire(self.now)?.into_iter().for_each(|due| context.wake_at(due));
+        }
+        Ok(())
+    }
+
+    fn before_barrier(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {
+        self.resume(context)
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        let states = self.states.0.iter_mut().map(|state| state.lend());
+        states.chain(self.timers.iter_mut().map(Timers::as_state)).collect()
+    }
+
+    fn hold(&self) -> OrderKey {
+        self.backlog.as_ref().map_or(OrderKey::END, |backlog| backlog.bound)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // The job has failed or was stopped, and that is the outcome to report.
+        if !std::thread::panicking() {
+            let _ = self.close();
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Typed records as they travel: their batches, keys and encodings, and how a function emits them.
+
+mod collector;
+mod elements;
+mod keys;
+#[cfg(feature = "abomonation")]
+mod plain;
+mod stamps;
+mod wire;
+
+use std::hash::Hash;
+
+pub(crate) use collector::{Cause, Outputs};
+pub use collector::{Collector, OutputTag, SideOutput};
+pub use elements::Elements;
+pub use keys::KeySelector;
+pub(crate) use keys::{decode_key, encode_key, encode_keys};
+#[cfg(feature = "abomonation")]
+pub use plain::Plain;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+pub use stamps::Stamps;
+use tidelink_runtime::{Error, Millis};
+pub use wire::WireCodec;
+
+/// What a stream can carry, and state can hold. Deriving `Clone`, `Serialize` and `Deserialize` is enough.
+pub trait Data: Clone + Send + Serialize + DeserializeOwned + 'static {}
+
+impl<T: Clone + Send + Serialize + DeserializeOwned + 'static> Data for T {}
+
+/// What a stream can be keyed by. Equal keys must serialise alike, and unequal ones differently.
+pub trait Key: Data + Hash + Eq {}
+
+impl<T: Data + Hash + Eq> Key for T {}
+
+/// What a user's function returns. `?` takes any error, which fails the job.
+pub type FnResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// The job's error for one that a user's function has returned.
+pub fn failure(error: Box<dyn std::error::Error + Send + Sync>) -> Error {
+    error.downcast().map_or_else(Error::failed, |own| *own)
+}
+
+/// A record of one of two connected streams.
+#[derive(Clone, Debug, Eq, PartialEq, Serialize, Deserialize)]
+pub enum Either<A, B> {
+    /// Of the first.
+    Left(A),
+    /// Of the second.
+    Right(B),
+}
+
+/// The two clocks.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum TimeDomain {
+    /// The records' timestamps, whose progress is the watermark.
+    EventTime,
+    /// The machine's clock.
+    ProcessingTime,
+}
+
+/// Stands for the timestamp of a record that has none, as in Flink.
+pub(crate) const NO_TIMESTAMP: Millis = Millis::MIN;
+
+/// The error for a record that reaches something in event time without a timestamp.
+pub fn lacks_timestamp() -> Error {
+    Error::invalid("a record has no timestamp")
+        .with_hint("call `assign_timestamps_and_watermarks` first, with a timestamp assigner")
+}
+
+/// What the plan has decided about one operator.
+#[derive(Clone)]
+pub struct Wiring {
+    /// Names it in messages.
+    pub name: String,
+    /// Those that something takes, in the order of their numbers from 1.
+    pub side_outputs: Vec<SideOutput>,
+    /// Whether its outputs need order keys.
+    pub emits_keys: bool,
+}

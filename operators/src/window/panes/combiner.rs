@@ -1,0 +1,216 @@
+//! Aggregates records where they are, and judges which are late.
+//!
+//! It holds an accumulator only until the first window of its pane closes, a barrier comes or it has too
+//! many. So it has nothing to checkpoint, and the merger never gets a late one.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use tidelink_runtime::state::{ListState, Redistribution, StateRef};
+use tidelink_runtime::{Context, Error, Firing, Metrics, Millis, Operator, Result, Setup};
+
+use super::{Partial, Shared, Table, closed_by};
+use crate::stream::{
+    Cause, Collector, Data, Elements, Key, NO_TIMESTAMP, Stamps, Wiring, lacks_timestamp,
+};
+use crate::window::aligned::FURTHEST;
+use crate::window::{AggregateFunction, Pane};
+
+/// About what stays in a core's cache. Fewer are kept under a memory limit, since an accumulator may be
+/// of any size.
+const MOST_ACCUMULATORS: usize = 1 << 15;
+const MOST_WHEN_LIMITED: usize = 1 << 12;
+
+/// When keys hardly repeat, so many times that many records pass before it tries again.
+const PAUSE: usize = 64;
+
+/// The first of the two operators.
+pub struct Combiner<K, A: AggregateFunction, O> {
+    plan: Shared<K, A, O>,
+    name: String,
+    tables: BTreeMap<Pane, Table<K, A::Accumulator>>,
+    /// The last two stretches of time that were looked up. Disorder alternates between neighbours.
+    recent: [(Range<Millis>, Pane); 2],
+    most: usize,
+    /// The records added since the tables were last full.
+    added: usize,
+    to_pass: usize,
+    outgoing: Vec<Partial<K, A::Accumulator>>,
+    late: Collector<()>,
+    metrics: Metrics,
+    /// Always empty. An operator with state has its watermark restored.
+    marker: ListState<()>,
+}
+
+/// Consecutive records with one fate.
+struct Run {
+    length: usize,
+    /// Without the windows that have closed.
+    pane: Option<Pane>,
+    /// That under which the first was read.
+    watermark: Millis,
+}
+
+impl<K: Key, A: AggregateFunction<In: Data>, O> Combiner<K, A, O> {
+    /// Makes one instance.
+    pub fn new(plan: &Shared<K, A, O>, wiring: &Wiring, setup: &mut Setup) -> Result<Self> {
+        let nothing = (0..0, Pane { first_end: 0, last_end: 0 });
+        Ok(Self {
+            plan: Arc::clone(plan),
+            name: wiring.name.clone(),
+            tables: BTreeMap::new(),
+            recent: [nothing.clone(), nothing],
+            most: setup.memory_limit().map_or(MOST_ACCUMULATORS, |_| MOST_WHEN_LIMITED),
+            added: 0,
+            to_pass: 0,
+            outgoing: Vec::new(),
+            late: Collector::new(wiring),
+            metrics: setup.metrics(),
+            marker: setup.list_state("watermark", Redistribution::Broadcast)?,
+        })
+    }
+
+    fn stretch(&mut self, time: Millis) -> Result<Option<(Range<Millis>, Pane)>> {
+        if let Some(found) = self.recent.iter().find(|(span, _)| span.contains(&time)) {
+            return Ok(Some(found.clone()));
+        }
+        if time == NO_TIMESTAMP {
+            return Err(lacks_timestamp().context(&self.name));
+        }
+        if time.abs() >= FURTHEST {
+            let error = format!("the timestamp {time} is not within 2^61 ms of 1970");
+            return Err(Error::invalid(error).context(&self.name));
+        }
+        let found = self.plan.windows.pane(time).map(|pane| (self.plan.windows.span(pane), pane));
+        if let Some(found) = &found {
+            self.recent.swap(0, 1);
+            self.recent[0] = found.clone();
+        }
+        Ok(found)
+    }
+
+    fn run_at(&mut self, row: usize, stamps: &Stamps, progress: Millis) -> Result<Run> {
+        let watermark = stamps.key(row).map_or(progress, |key| key.watermark.max(progress));
+        let Some((span, whole)) = self.stretch(stamps.timestamp(row))? else {
+            return Ok(Run { length: 1, pane: None, watermark });
+        };
+        let pane = whole.still_open(self.plan.windows.step(), closed_by(watermark));
+        if pane != Some(whole) {
+            return Ok(Run { length: 1, pane, watermark });
+        }
+        let mut length =
+            stamps.timestamps[row..].iter().take_while(|time| span.contains(time)).count();
+        if let Some(keys) = stamps.order.keys() {
+            let keys = keys[row..row + length].iter();
+            length = keys.take_while(|key| !closed_by(key.watermark)(whole.first_end)).count();
+        }
+        Ok(Run { length, pane, watermark })
+    }
+
+    fn add(&mut self, pane: Pane, records: impl Iterator<Item = (K, A::In)>) {
+        let aggregate = &self.plan.contents.aggregate;
+        if self.to_pass > 0 {
+            self.outgoing.extend(records.map(|(key, record)| {
+                let mut accumulator = aggregate.create_accumulator();
+                aggregate.add(&mut accumulator, record);
+                (key, pane, accumulator)
+            }));
+            return;
+        }
+        let table = self.tables.entry(pane).or_default();
+        for (key, record) in records {
+            match table.get_mut(&key) {
+                Some(accumulator) => aggregate.add(accumulator, record),
+                None => aggregate.add(Self::insert(table, key, aggregate), record),
+            }
+        }
+    }
+
+    /// Kept out of the loop above, which then needs fewer registers.
+    #[cold]
+    fn insert<'t>(
+        table: &'t mut Table<K, A::Accumulator>,
+        key: K,
+        aggregate: &A,
+    ) -> &'t mut A::Accumulator {
+        table.entry(key).or_insert_with(|| aggregate.create_accumulator())
+    }
+
+    /// Sends on the panes whose first window has closed by `watermark`.
+    fn release(
+        &mut self,
+        watermark: Millis,
+        context: &mut Context<'_, Elements>,
+    ) -> Result<Firing> {
+        let is_due = |pane: &Pane| closed_by(watermark)(pane.first_end);
+        while let Some(entry) = self.tables.first_entry().filter(|entry| is_due(entry.key())) {
+            let (pane, table) = entry.remove_entry();
+            self.outgoing.extend(table.into_iter().map(|(key, partial)| (key, pane, partial)));
+        }
+        if !self.outgoing.is_empty() {
+            context.emit(Elements::new(std::mem::take(&mut self.outgoing), Stamps::default()))?;
+        }
+        Ok(Firing::Done)
+    }
+}
+
+impl<K: Key, A: AggregateFunction<In: Data>, O: 'static> Operator for Combiner<K, A, O> {
+    type In = Elements;
+    type Out = Elements;
+
+    fn process(
+        &mut self,
+        _: usize,
+        batch: Elements,
+        context: &mut Context<'_, Elements>,
+    ) -> Result<()> {
+        let (records, stamps) = batch.into_parts::<A::In>();
+        let (rows, mut row, mut dropped) = (records.len(), 0, 0);
+        let mut keys = self.plan.selector.keys(&records).into_iter();
+        let mut records = records.into_iter();
+        while row < rows {
+            let Run { length, pane, watermark } = self.run_at(row, &stamps, context.watermark())?;
+            let mut run = keys.by_ref().zip(records.by_ref()).take(length);
+            if let Some(pane) = pane {
+                self.add(pane, run);
+            } else if let Some((_, record)) =
+                run.next().filter(|_| stamps.timestamp(row) <= watermark)
+            {
+                self.late.outputs.begin(Cause::Record(&stamps, row));
+                match self.plan.late_output {
+                    Some(tag) => self.late.output(tag, record),
+                    None => dropped += 1,
+                }
+            }
+            row += length;
+        }
+        self.metrics.dropped_late(dropped, 0);
+        self.late.flush(context)?;
+        self.added += if self.to_pass == 0 { rows } else { 0 };
+        self.to_pass = self.to_pass.saturating_sub(rows);
+        let held: usize = self.tables.values().map(Table::len).sum();
+        if held < self.most {
+            return self.release(Millis::MIN, context).map(drop);
+        }
+        if std::mem::take(&mut self.added) < 2 * held {
+            self.to_pass = PAUSE * self.most;
+        }
+        self.release(Millis::MAX, context).map(drop)
+    }
+
+    fn on_time(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {
+        self.release(context.watermark(), context)
+    }
+
+    fn before_barrier(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {
+        match context.barrier_stores_state() {
+            true => self.release(Millis::MAX, context),
+            false => Ok(Firing::Done),
+        }
+    }
+
+    fn state(&mut self) -> Vec<StateRef<'_>> {
+        vec![self.marker.as_state()]
+    }
+}

@@ -1,0 +1,221 @@
+//! Where a job is built, configured and started.
+
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::io::Write;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::Duration;
+
+use tidelink_runtime::{
+    Error, Job, JobConfig, JobGraph, Layout, Notify, Options, Result, Series, only_tunes_flink,
+};
+
+use crate::arguments::Launch;
+use crate::plan::{Mode, Node, Plan, Work};
+use crate::source::{self, IntoSource};
+use crate::{Counter, Data, DataStream, JobClient, JobResult, WireCodec};
+
+/// Flink's `StreamExecutionEnvironment`: it makes a job's sources, and runs the job once it is built.
+///
+/// Building cannot fail. A mistake, such as a window of no length, is reported by [`Self::execute`].
+pub struct Environment(pub(crate) Rc<Shared>);
+
+pub(crate) struct Shared {
+    pub plan: RefCell<Plan>,
+    launch: RefCell<Launch>,
+    notify: RefCell<Notify>,
+}
+
+/// The settings of a run.
+pub(crate) struct Settled {
+    pub mode: Mode,
+    pub config: JobConfig,
+    layout: Layout,
+    /// The keys that only tune Flink.
+    ignored: Vec<String>,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Environment {
+    /// For a job in this process, with one worker thread for each core.
+    pub fn new() -> Self {
+        Self::with(Launch::default())
+    }
+
+    /// For a job that runs as the program's arguments say. All others are left in [`Self::args`].
+    ///
+    /// | Argument | Meaning |
+    /// |---|---|
+    /// | `-w N` | Worker threads in each process |
+    /// | `-n N`, `-p INDEX` | How many processes run the job, and which this one is |
+    /// | `-h FILE` | Their addresses, one `host:port` a line. The default is 127.0.0.1 from port 2101 |
+    /// | `--secret-file FILE` | The secret that they share. The default is `TIDELINK_SECRET` |
+    /// | `-D KEY=VALUE` | As [`Self::set`], which it overrides |
+    /// | `--resume` | As [`Self::resume`] |
+    pub fn from_args() -> Result<Self> {
+        let text = |argument: std::ffi::OsString| {
+            argument
+                .into_string()
+                .map_err(|bad| Error::invalid(format_args!("{bad:?} is not UTF-8")))
+        };
+        Self::parse_from(std::env::args_os().skip(1).map(text).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// The same from `arguments`, without the program's name.
+    pub fn parse_from(arguments: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        Launch::parse(arguments.into_iter().map(Into::into)).map(Self::with)
+    }
+
+    fn with(launch: Launch) -> Self {
+        // Nobody can be told that stderr is closed.
+        let notify: Notify = Arc::new(|line| drop(writeln!(std::io::stderr(), "{line}")));
+        Self(Rc::new(Shared {
+            plan: RefCell::default(),
+            launch: launch.into(),
+            notify: notify.into(),
+        }))
+    }
+
+    /// The arguments that [`Self::from_args`] did not take.
+    pub fn args(&self) -> Vec<String> {
+        self.0.launch.borrow().rest.clone()
+    }
+
+    /// Sets one of Flink's configuration keys. One that is not supported fails the job's start.
+    pub fn set(&self, key: &str, value: impl ToString) -> &Self {
+        self.0.plan.borrow_mut().options.set(key, value.to_string(), None);
+        self
+    }
+
+    /// Sets `parallelism.default`: the worker threads of each process, unless `-w` says otherwise.
+    pub fn set_parallelism(&self, threads: usize) -> &Self {
+        self.set("parallelism.default", threads)
+    }
+
+    /// Takes a checkpoint every `interval`, and restarts from the last after a failure. To outlive the
+    /// process they need a folder, `execution.checkpointing.dir`.
+    pub fn enable_checkpointing(&self, interval: Duration) -> &Self {
+        self.set("execution.checkpointing.interval", format!("{} us", interval.as_micros()))
+    }
+
+    /// Continues from the newest checkpoint in `execution.checkpointing.dir`, if there is one.
+    pub fn resume(&self) -> &Self {
+        self.0.launch.borrow_mut().resumes = true;
+        self
+    }
+
+    /// Sends records of type `T` between processes with `codec`. The inputs of a two-input operator, and
+    /// the accumulators of commutative windows, keep the default.
+    pub fn set_wire_codec<T: Data>(&self, codec: WireCodec<T>) -> &Self {
+        self.0.plan.borrow_mut().codecs.insert(TypeId::of::<T>(), codec.into());
+        self
+    }
+
+    /// Gives `notify` the lines that otherwise go to stderr: restarts, restores and savepoints' paths.
+    pub fn on_notice(&self, notify: impl Fn(&str) + Send + Sync + 'static) -> &Self {
+        *self.0.notify.borrow_mut() = Arc::new(notify);
+        self
+    }
+
+    /// The counter of this name, for any of the job's functions to count in.
+    pub fn counter(&self, name: &str) -> Counter {
+        Counter(Arc::clone(self.0.plan.borrow_mut().counters.entry(name.to_owned()).or_default()))
+    }
+
+    /// The records of a file, a socket, a generator or a [`Source`](source::Source) of your own.
+    pub fn source<S: IntoSource>(&self, source: S) -> DataStream<S::Item> {
+        let (kind, source) = source.into_source();
+        DataStream::add(&self.0, Node::new(kind, Vec::new(), Work::Source(source::erase(source))))
+    }
+
+    /// These records, in their order.
+    pub fn from_collection<T: Data>(&self, records: impl IntoIterator<Item = T>) -> DataStream<T> {
+        self.from_iter(records.into_iter().collect::<Vec<_>>())
+    }
+
+    /// The records of an iterator, taken as the job needs them. It is cloned to be read again after a
+    /// failure, and must then give the same.
+    pub fn from_iter<I>(&self, records: I) -> DataStream<I::Item>
+    where
+        I: IntoIterator<Item: Data> + Clone + Send + 'static,
+    {
+        self.source(source::Iterated::new(records))
+    }
+
+    /// The records that arrive on a channel, until all its senders are dropped. Of several processes only
+    /// the first reads its channel.
+    pub fn from_channel<T: Data>(&self, records: Receiver<T>) -> DataStream<T> {
+        self.source(source::Channel::new(records))
+    }
+
+    /// The job's operators and exchanges, one operator a line.
+    pub fn execution_plan(&self) -> Result<String> {
+        self.0.plan.borrow().explain(self.0.settle()?.mode)
+    }
+
+    /// Runs the job to its end.
+    pub fn execute(self) -> Result<JobResult> {
+        self.execute_async()?.wait()
+    }
+
+    /// Starts the job in the background.
+    pub fn execute_async(self) -> Result<JobClient> {
+        let Settled { mode, config, layout, ignored } = self.0.settle()?;
+        let graph = self.0.plan.borrow_mut().run_once(mode)?;
+        let notify = Arc::clone(&self.0.notify.borrow());
+        if !ignored.is_empty() {
+            let keys = ignored.join(", ");
+            notify(&format!("note: accepted without effect, since they only tune Flink: {keys}"));
+        }
+        Job::start(graph, config, layout, notify).map(JobClient)
+    }
+
+    /// The job, for a simulation to run.
+    #[doc(hidden)]
+    pub fn job_graph(&self) -> Result<JobGraph> {
+        self.0.plan.borrow().lower(self.0.settle()?.mode)
+    }
+}
+
+impl Shared {
+    pub fn settle(&self) -> Result<Settled> {
+        let (plan, launch) = (self.plan.borrow(), self.launch.borrow());
+        let mut all = plan.options.clone();
+        all.overlay(&launch.options);
+        let (ignored, meant): (Vec<_>, Vec<_>) =
+            all.iter().partition(|(key, _)| only_tunes_flink(key));
+        let mut options = Options::from_iter(meant);
+        options.text("pipeline.name");
+        options.choice("execution.runtime-mode", &[("streaming", ())])?;
+        let processes = launch.placement.processes.max(1);
+        let enough = || {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            cores.max(plan.highest_parallelism().div_ceil(processes))
+        };
+        let threads = launch.threads.or(options.number("parallelism.default", 1..=1 << 15)?);
+        let layout = launch.placement.layouts()?(threads.unwrap_or_else(enough))?;
+        let config = JobConfig::read(&mut options, layout.workers())?;
+        let mode = Mode {
+            workers: layout.workers(),
+            deterministic: options
+                .flag("pipeline.deterministic")?
+                .unwrap_or_else(|| plan.is_bounded()),
+            may_repeat: config.restarts() || config.takes_checkpoints(),
+        };
+        options.refuse_unread("the DataStream API")?;
+        let ignored = ignored.into_iter().map(|(key, _)| key.to_owned()).collect();
+        Ok(Settled {
+            mode,
+            config: config.in_series(&Series::new(launch.resumes), 0),
+            layout,
+            ignored,
+        })
+    }
+}

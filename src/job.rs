@@ -1,0 +1,89 @@
+//! A job that runs, and what it leaves.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use tidelink_runtime::{Counters, Job, Outcome, Result};
+
+/// A number that a job's functions add to, from [`Environment::counter`](crate::Environment::counter).
+///
+/// It is summed over all workers and processes. Like Flink's counters it is not checkpointed, and starts
+/// again at 0 when the job restarts.
+#[derive(Clone, Debug)]
+pub struct Counter(pub(crate) Arc<AtomicU64>);
+
+impl Counter {
+    /// Adds 1.
+    pub fn inc(&self) {
+        self.add(1);
+    }
+
+    /// Adds `amount`.
+    pub fn add(&self, amount: u64) {
+        self.0.fetch_add(amount, Ordering::Relaxed);
+    }
+}
+
+/// How a job has ended, if it has not failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct JobResult {
+    /// Whether it finished, or was stopped or cancelled.
+    pub outcome: Outcome,
+    /// Its figures, of its last run.
+    pub counters: Counters,
+}
+
+impl JobResult {
+    /// The value of a [`Counter`], if the job has one of this name.
+    pub fn counter(&self, name: &str) -> Option<u64> {
+        self.counters.user.get(name).copied()
+    }
+}
+
+/// A job that runs in the background. Dropping this cancels it.
+#[must_use = "dropping it cancels the job"]
+pub struct JobClient(pub(crate) Job);
+
+impl JobClient {
+    /// Its figures so far.
+    pub fn counters(&self) -> Counters {
+        self.0.counters()
+    }
+
+    /// Ends it at once, in all processes. Nothing more is committed.
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    /// Takes a savepoint while it goes on. The path comes as a notice.
+    pub fn trigger_savepoint(&self) -> Result<()> {
+        self.0.savepoint()
+    }
+
+    /// Stops it with a savepoint, whose path is in the [`Outcome`], and commits all that this covers.
+    pub fn stop_with_savepoint(&self) -> Result<()> {
+        self.0.stop(false)
+    }
+
+    /// Ends its input here, so that all event-time windows and timers fire and the job finishes.
+    pub fn drain(&self) -> Result<()> {
+        self.0.stop(true)
+    }
+
+    /// Waits up to `timeout` for it to end. Returns `None` if it goes on.
+    pub fn wait_for(&mut self, timeout: Duration) -> Option<Result<JobResult>> {
+        self.0.wait_for(timeout).map(|outcome| self.result(outcome))
+    }
+
+    /// Waits for it to end.
+    pub fn wait(mut self) -> Result<JobResult> {
+        let outcome = self.0.wait();
+        self.result(outcome)
+    }
+
+    fn result(&self, outcome: Result<Outcome>) -> Result<JobResult> {
+        Ok(JobResult { outcome: outcome?, counters: self.0.counters() })
+    }
+}

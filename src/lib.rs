@@ -1,0 +1,122 @@
+//! Apache Flink's DataStream API as a Rust library, on timely dataflow.
+//!
+//! A program builds a job from an [`Environment`] and runs it on threads or processes, with event time,
+//! state and checkpoints, and with no server. The guide is `docs/datastream.md`.
+//!
+//! ```
+//! use tidelink::prelude::*;
+//!
+//! let env = Environment::new();
+//! let counts = env
+//!     .from_collection([("tide", 1_000), ("link", 4_000), ("tide", 9_000), ("tide", 12_000)].map(
+//!         |(word, time)| (word.to_owned(), time),
+//!     ))
+//!     .assign_timestamps_and_watermarks(
+//!         WatermarkStrategy::for_monotonous_timestamps().with_timestamp_assigner(|(_, time)| *time),
+//!     )
+//!     .key_by(|(word, _)| word.clone())
+//!     .window(TumblingEventTimeWindows::of(Duration::from_secs(10)))
+//!     .count()
+//!     .map(|(word, window, count)| format!("{word} {count} from {}", window.start));
+//! assert_eq!(counts.execute_and_collect()?, ["link 1 from 0", "tide 2 from 0", "tide 1 from 10000"]);
+//! # Ok::<(), tidelink::Error>(())
+//! ```
+
+mod arguments;
+mod environment;
+mod harness;
+mod job;
+mod plan;
+pub mod sink;
+pub mod source;
+mod stream;
+
+pub use environment::Environment;
+pub use harness::{Snapshot, TestHarness};
+pub use job::{Counter, JobClient, JobResult};
+pub use stream::{
+    BroadcastConnectedStream, ConnectedStreams, DataStream, DataStreamSink, IntervalJoined,
+    KeyedBroadcastConnectedStream, KeyedConnectedStreams, KeyedStream, WindowedStream,
+};
+pub use tidelink_connectors::typed::{CsvOptions, Format};
+pub use tidelink_operators::async_call::AsyncCall;
+#[cfg(feature = "abomonation")]
+pub use tidelink_operators::stream::Plain;
+pub use tidelink_operators::stream::{
+    Collector, Data, Either, FnResult, Key, OutputTag, TimeDomain, WireCodec,
+};
+pub use tidelink_operators::watermarks::{WatermarkGenerator, WatermarkStrategy};
+pub use tidelink_runtime::{Counters, Error, ErrorKind, Millis, Outcome, Result};
+
+/// Functions that see time, keep state and set timers.
+pub mod process {
+    pub use tidelink_operators::process::{
+        AggregatingState, BroadcastContext, BroadcastProcessFunction, BroadcastState,
+        CoProcessFunction, KeyedBroadcastProcessFunction, KeyedCoProcessFunction, KeyedContext,
+        KeyedOpenContext, KeyedProcessFunction, ListState, MapState, OpenContext,
+        OperatorListState, ProcessContext, ProcessFunction, ReducingState, StateDescriptor, Stored,
+        ValueState,
+    };
+}
+
+/// Windows: an assigner says which a record is in, a trigger when they fire, and an evictor what they
+/// forget then.
+pub mod window {
+    pub use tidelink_operators::window::{
+        AggregateFunction, AllOf, AnyOf, Clock, ContinuousTrigger, CountEvictor, CountTrigger,
+        DeltaEvictor, DeltaTrigger, DynamicSessionWindows, EndOfWindowTrigger, EventTime, Evictor,
+        Fits, Fixed, GlobalWindows, Merging, MergingTrigger, NeverTrigger, Number, ProcessingTime,
+        PunctuationTrigger, PurgingTrigger, SessionWindows, SlidingWindows, TimeEvictor, Trigger,
+        TriggerContext, TriggerResult, TumblingWindows, Window, WindowAssigner, WindowContext,
+        WindowElements, WindowKind,
+    };
+
+    /// [`TumblingWindows`] of the records' timestamps.
+    pub type TumblingEventTimeWindows = TumblingWindows<EventTime>;
+    /// [`TumblingWindows`] of the clock.
+    pub type TumblingProcessingTimeWindows = TumblingWindows<ProcessingTime>;
+    /// [`SlidingWindows`] of the records' timestamps.
+    pub type SlidingEventTimeWindows = SlidingWindows<EventTime>;
+    /// [`SlidingWindows`] of the clock.
+    pub type SlidingProcessingTimeWindows = SlidingWindows<ProcessingTime>;
+    /// [`SessionWindows`] of the records' timestamps.
+    pub type EventTimeSessionWindows = SessionWindows<EventTime>;
+    /// [`SessionWindows`] of the clock.
+    pub type ProcessingTimeSessionWindows = SessionWindows<ProcessingTime>;
+    /// Fires when the watermark reaches the window's end.
+    pub type EventTimeTrigger = EndOfWindowTrigger<EventTime>;
+    /// Fires when the clock reaches the window's end.
+    pub type ProcessingTimeTrigger = EndOfWindowTrigger<ProcessingTime>;
+    /// Fires at regular steps of the watermark.
+    pub type ContinuousEventTimeTrigger = ContinuousTrigger<EventTime>;
+    /// Fires at regular steps of the clock.
+    pub type ContinuousProcessingTimeTrigger = ContinuousTrigger<ProcessingTime>;
+}
+
+/// Complex event processing: patterns in the records of each key.
+pub mod cep {
+    pub use tidelink_operators::cep::{AfterMatchSkip, Events, Match, Pattern, Taken};
+
+    pub use crate::stream::PatternStream;
+}
+
+/// All that a job usually needs, for `use tidelink::prelude::*`.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use std::time::Duration;
+
+    #[doc(no_inline)]
+    pub use crate::{
+        AsyncCall, Collector, CsvOptions, DataStream, Environment, FnResult, Format, KeyedStream,
+        Millis, OutputTag, TestHarness, TimeDomain, WatermarkStrategy,
+        process::*,
+        sink::{FileSink, SocketSink},
+        source::{FileSource, Generator, SocketSource},
+        window::*,
+    };
+}
+
+/// The guide's examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/datastream.md")]
+struct Guide;

@@ -1,0 +1,242 @@
+//! Turns the plan into the runtime's job graph.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tidelink_operators::stream::{Elements, Wiring};
+use tidelink_runtime::source::{EventTime, Marks, Source, SourceOptions};
+use tidelink_runtime::{
+    self as runtime, Context, Exchange, JobGraph, Millis, NodeOptions, Operator, Result, Step,
+    Stream,
+};
+
+use super::survey::{Facts, Need};
+use super::{Input, Mode, Nature, Outlet, Plan, StepFunction, Work};
+use crate::source;
+
+struct Lowering<'a> {
+    plan: &'a Plan,
+    facts: Vec<Facts>,
+    mode: Mode,
+    graph: JobGraph,
+    /// By node. A sink has none.
+    streams: Vec<Option<Stream<Elements>>>,
+    /// Numbers the copies of records whose branches meet again.
+    branches: Vec<u64>,
+}
+
+impl Plan {
+    pub fn lower(&self, mode: Mode) -> Result<JobGraph> {
+        let (facts, mut graph) = (self.survey(mode)?, JobGraph::default());
+        graph.describe(&self.explain(mode)?);
+        self.counters.iter().for_each(|(name, counter)| graph.count(name, Arc::clone(counter)));
+        let (streams, branches) = (Vec::new(), vec![0; self.nodes.len()]);
+        let mut lowering = Lowering { plan: self, facts, mode, graph, streams, branches };
+        for node in 0..self.nodes.len() {
+            let stream = lowering.node(node)?;
+            lowering.streams.push(stream);
+        }
+        Ok(lowering.graph)
+    }
+
+    /// A step's function, with its name in its errors.
+    fn named_step(&self, node: usize, function: &StepFunction) -> StepFunction {
+        let (name, function) = (self.name(node).to_owned(), Arc::clone(function));
+        Arc::new(move |batch| function(batch).map_err(|error| error.context(&name)))
+    }
+}
+
+impl Lowering<'_> {
+    fn node(&mut self, node: usize) -> Result<Option<Stream<Elements>>> {
+        if let Some(source) = self.facts[node].in_source {
+            return Ok(self.streams[source].clone());
+        }
+        let plan = self.plan;
+        let mut inputs: Vec<_> =
+            plan.nodes[node].inputs.iter().map(|input| self.input(input)).collect();
+        let (facts, options) = (&self.facts[node], self.options(node));
+        Ok(Some(match &plan.nodes[node].work {
+            Work::Source(source) => self.source(node, source)?,
+            Work::Step(function) => {
+                let stream = match facts.stands_alone {
+                    true => self.graph.operator(options, inputs, |_| Ok(Relay)),
+                    false => inputs.remove(0).0,
+                };
+                self.step(&stream, plan.named_step(node, function))
+            }
+            Work::Watermarks(timing) => {
+                let (stream, exchange) = inputs.remove(0);
+                let options = self.source_options(node, node, Some(Arc::clone(&timing.event_time)));
+                self.graph.assign_watermarks(stream, exchange, options)
+            }
+            Work::Operator(nature, add) => {
+                // What the watermark fires is never late.
+                let least = if *nature == Nature::Merges { Need::Order } else { Need::Lateness };
+                let wiring = Wiring {
+                    name: plan.name(node).to_owned(),
+                    side_outputs: facts.side_outputs.clone(),
+                    emits_keys: self.mode.deterministic && facts.wanted >= least,
+                };
+                let reads_steps =
+                    self.mode.deterministic && matches!(nature, Nature::Merges | Nature::HasTimers);
+                add(&mut self.graph, NodeOptions { reads_steps, ..options }, inputs, wiring)
+            }
+            Work::Sink(_, make) => {
+                let (stream, exchange) = inputs.remove(0);
+                self.graph.sink(options, stream, exchange, make(self.mode));
+                return Ok(None);
+            }
+        }))
+    }
+
+    fn options(&self, node: usize) -> NodeOptions {
+        let (facts, namesake) = (&self.facts[node], self.plan.namesake(node));
+        let id = namesake.uid.as_deref().unwrap_or(namesake.kind);
+        let id = if self.plan.nodes[node].serves_next {
+            format!("combiner of {id}")
+        } else {
+            id.to_owned()
+        };
+        NodeOptions {
+            parallelism: Some(facts.parallelism),
+            ordered: facts.is_ordered && self.mode.deterministic,
+            ..NodeOptions::named(id)
+        }
+    }
+
+    /// For the source `node`, whose watermarks are those that come out of `last`.
+    fn source_options(
+        &self,
+        node: usize,
+        last: usize,
+        event_time: Option<Arc<dyn EventTime<Elements>>>,
+    ) -> SourceOptions<Elements> {
+        let NodeOptions { name, parallelism, .. } = self.options(node);
+        let uids = [node, last].map(|node| self.plan.nodes[node].uid.clone());
+        SourceOptions {
+            name: uids.into_iter().flatten().next().unwrap_or(name),
+            parallelism,
+            event_time,
+            deterministic: self.mode.deterministic,
+            ordered: self.facts[last].wanted == Need::Order,
+        }
+    }
+
+    fn source(&mut self, node: usize, source: &Source<Elements>) -> Result<Stream<Elements>> {
+        let (mut source, mut steps, mut event_time, mut last) =
+            (source.clone(), Vec::new(), None, node);
+        for fused in
+            (node..self.facts.len()).filter(|&other| self.facts[other].in_source == Some(node))
+        {
+            match &self.plan.nodes[fused].work {
+                Work::Step(function) => steps.push(self.plan.named_step(fused, function)),
+                Work::Watermarks(timing) => {
+                    if timing.is_sequential {
+                        source = source::sequential(source)?;
+                    }
+                    let (steps, strategy) =
+                        (std::mem::take(&mut steps), Arc::clone(&timing.event_time));
+                    (event_time, last) =
+                        (Some(Arc::new(AfterSteps { steps, strategy }) as _), fused);
+                }
+                _ => {}
+            }
+        }
+        let options = self.source_options(node, last, event_time);
+        Ok(self.graph.source(source, options))
+    }
+
+    fn step(&mut self, input: &Stream<Elements>, function: StepFunction) -> Stream<Elements> {
+        self.graph.step(input, move |_| Ok(Apply(Arc::clone(&function))))
+    }
+
+    fn input(&mut self, input: &Input) -> runtime::Input<Elements> {
+        let streams = input.outlets.iter().map(|outlet| self.outlet(*outlet));
+        let stream = streams.reduce(|all, next| all.union(&next)).expect("a stream has an outlet");
+        let codec =
+            self.plan.codecs.get(&input.record).cloned().unwrap_or_else(input.default_codec);
+        let exchange = input.exchange.clone().map_or(Exchange::Forward, |(_, exchange)| exchange);
+        (stream.with_codec(codec), exchange)
+    }
+
+    fn outlet(&mut self, Outlet { node, side }: Outlet) -> Stream<Elements> {
+        let mut stream = self.streams[node].clone().expect("no stream comes out of a sink");
+        let sides = &self.facts[node].side_outputs;
+        if let Some(at) =
+            side.and_then(|side| sides.iter().position(|other| other.name == side.name))
+        {
+            stream = self.graph.side_output(&stream, at + 1);
+        }
+        if self.mode.deterministic && self.facts[node].has_rejoining_branches {
+            let number = self.branches[node];
+            self.branches[node] += 1;
+            stream = self.step(&stream, Arc::new(move |batch| Ok(batch.branch(number))));
+        }
+        stream
+    }
+}
+
+struct Apply(StepFunction);
+
+impl Step for Apply {
+    type In = Elements;
+    type Out = Elements;
+
+    fn apply(&mut self, batch: Elements) -> Result<Elements> {
+        (self.0)(batch)
+    }
+}
+
+/// Receives records on the worker where the steps after it are to run.
+struct Relay;
+
+impl Operator for Relay {
+    type In = Elements;
+    type Out = Elements;
+
+    fn process(
+        &mut self,
+        _: usize,
+        batch: Elements,
+        context: &mut Context<'_, Elements>,
+    ) -> Result<()> {
+        context.emit(batch)
+    }
+}
+
+/// A watermark strategy, with the steps between it and its source.
+struct AfterSteps {
+    steps: Vec<StepFunction>,
+    strategy: Arc<dyn EventTime<Elements>>,
+}
+
+impl EventTime<Elements> for AfterSteps {
+    fn assign(
+        &self,
+        batch: Elements,
+        memory: &mut Vec<u8>,
+        now: Millis,
+    ) -> Result<(Elements, Marks)> {
+        self.strategy.assign(
+            self.steps.iter().try_fold(batch, |batch, step| step(batch))?,
+            memory,
+            now,
+        )
+    }
+
+    fn is_periodic(&self) -> bool {
+        self.strategy.is_periodic()
+    }
+
+    fn periodic(&self, memory: &mut Vec<u8>, now: Millis) -> Result<Option<Millis>> {
+        self.strategy.periodic(memory, now)
+    }
+
+    fn idle_timeout(&self) -> Option<Duration> {
+        self.strategy.idle_timeout()
+    }
+
+    fn max_drift(&self) -> Option<Duration> {
+        self.strategy.max_drift()
+    }
+}

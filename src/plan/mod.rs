@@ -1,0 +1,222 @@
+//! What a program has asked for, without its types.
+//!
+//! Streams add nodes, and can name them or set their parallelism afterwards. Only when the job starts is it
+//! known what each node's consumers need, so only then is the plan turned into a job graph.
+
+mod explain;
+mod lower;
+mod survey;
+
+use std::any::TypeId;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use tidelink_operators::stream::{Elements, SideOutput, Wiring};
+use tidelink_operators::watermarks::Timing;
+use tidelink_runtime::source::Source;
+use tidelink_runtime::{
+    self as runtime, Codec, Error, Exchange, JobGraph, NodeOptions, Operator, Options, Result,
+    Setup, Sink, Stream,
+};
+
+use crate::{Data, WireCodec};
+
+/// What a job's settings mean for its graph.
+#[derive(Clone, Copy)]
+pub(crate) struct Mode {
+    pub workers: usize,
+    pub deterministic: bool,
+    /// Whether input may be read again, so that a sink must hold its output back until a checkpoint.
+    pub may_repeat: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// In topological order.
+    pub nodes: Vec<Node>,
+    pub options: Options,
+    pub codecs: HashMap<TypeId, Arc<dyn Codec<Elements>>>,
+    pub counters: BTreeMap<String, Arc<AtomicU64>>,
+    /// The program's first mistake.
+    mistake: Option<Error>,
+}
+
+pub(crate) struct Node {
+    /// What it is, which is also its name and id unless it is given others.
+    pub kind: &'static str,
+    pub name: Option<String>,
+    pub uid: Option<String>,
+    pub parallelism: Option<usize>,
+    /// Whether it can have only one instance.
+    pub is_single: bool,
+    /// Whether it does the first part of the next node's work, and so goes by that one's name.
+    pub serves_next: bool,
+    /// A side output that the node before it emits in its stead.
+    pub delegated: Option<SideOutput>,
+    pub timestamps: Timestamps,
+    pub inputs: Vec<Input>,
+    pub work: Work,
+}
+
+/// What is known of a stream's timestamps. A union has the last of its parts'.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Timestamps {
+    Usual,
+    /// They may be the greatest time, as a global window's are.
+    Extreme,
+    Missing,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Outlet {
+    pub node: usize,
+    pub side: Option<SideOutput>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Input {
+    /// A union has several.
+    pub outlets: Vec<Outlet>,
+    /// With its name. Without one, records stay on their worker.
+    pub exchange: Option<(&'static str, Exchange<Elements>)>,
+    record: TypeId,
+    default_codec: fn() -> Arc<dyn Codec<Elements>>,
+}
+
+impl Input {
+    pub fn of<T: Data>(outlets: Vec<Outlet>) -> Self {
+        let default_codec = || WireCodec::<T>::default().into();
+        Self { outlets, exchange: None, record: TypeId::of::<T>(), default_codec }
+    }
+}
+
+pub(crate) type StepFunction = Arc<dyn Fn(Elements) -> Result<Elements> + Send + Sync>;
+
+type AddOperator =
+    dyn Fn(&mut JobGraph, NodeOptions, Vec<runtime::Input<Elements>>, Wiring) -> Stream<Elements>;
+
+pub(crate) enum Work {
+    Source(Source<Elements>),
+    Step(StepFunction),
+    Watermarks(Timing),
+    Operator(Nature, Box<AddOperator>),
+    Sink(Order, Box<dyn Fn(Mode) -> Arc<dyn Sink<Elements>>>),
+}
+
+/// What an operator does with order and time.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Nature {
+    /// Its outputs take their inputs' places, in whatever order those come.
+    Relays,
+    /// The same, but it also judges which are late.
+    Combines,
+    /// It takes its input in any order, and the watermark alone fires its outputs.
+    Merges,
+    /// It depends on order.
+    Processes,
+    /// It depends on order, and has timers.
+    HasTimers,
+}
+
+/// What a sink makes of order.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Order {
+    Ignored,
+    /// It matters if one instance gets all records.
+    WhenSingle,
+    /// It matters within each instance.
+    Kept,
+    /// In a deterministic job one instance gets all records, in order.
+    Total,
+}
+
+impl Work {
+    pub fn operator<O: Operator<In = Elements, Out = Elements>>(
+        nature: Nature,
+        make: impl Fn(&Wiring, &mut Setup) -> Result<O> + Send + Sync + 'static,
+    ) -> Self {
+        let make = Arc::new(make);
+        let add = move |graph: &mut JobGraph, options, inputs, wiring| {
+            let make = Arc::clone(&make);
+            graph.operator(options, inputs, move |setup| make(&wiring, setup))
+        };
+        Self::Operator(nature, Box::new(add))
+    }
+}
+
+impl Node {
+    pub fn new(kind: &'static str, inputs: Vec<Input>, work: Work) -> Self {
+        Self {
+            kind,
+            name: None,
+            uid: None,
+            parallelism: None,
+            is_single: false,
+            serves_next: false,
+            delegated: None,
+            timestamps: Timestamps::Usual,
+            inputs,
+            work,
+        }
+    }
+
+    fn senders(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().flat_map(|input| &input.outlets).map(|outlet| outlet.node)
+    }
+}
+
+impl Plan {
+    pub fn add(&mut self, mut node: Node) -> usize {
+        let inherited = node.senders().map(|sender| self.nodes[sender].timestamps).max();
+        node.timestamps = match (&node.work, inherited) {
+            (Work::Watermarks(timing), _) if timing.makes_timestamps => Timestamps::Usual,
+            // Timers and windows stamp their outputs.
+            (Work::Operator(Nature::HasTimers, _), Some(Timestamps::Missing)) => node.timestamps,
+            (_, inherited) => node.timestamps.max(inherited.unwrap_or(Timestamps::Missing)),
+        };
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    pub fn timestamps(&self, input: &Input) -> Timestamps {
+        let of_outlets = input.outlets.iter().map(|outlet| self.nodes[outlet.node].timestamps);
+        of_outlets.max().unwrap_or(Timestamps::Missing)
+    }
+
+    /// Notes a mistake, for the job's start to report.
+    pub fn check(&mut self, outcome: Result<()>) {
+        self.mistake = self.mistake.take().or(outcome.err());
+    }
+
+    pub fn is_bounded(&self) -> bool {
+        self.nodes
+            .iter()
+            .all(|node| !matches!(&node.work, Work::Source(source) if !source.is_bounded()))
+    }
+
+    pub fn highest_parallelism(&self) -> usize {
+        self.nodes.iter().filter_map(|node| node.parallelism).max().unwrap_or(1)
+    }
+
+    /// The graph to run. A second run would share the first one's channels, counters and results.
+    pub fn run_once(&mut self, mode: Mode) -> Result<JobGraph> {
+        let graph = self.lower(mode)?;
+        // A channel closes only when the job holds its last end.
+        self.nodes.iter_mut().for_each(|node| node.work = Work::Step(Arc::new(Ok)));
+        self.check(Err(Error::invalid("this environment's job has been run")
+            .with_hint("build the next job in a new `Environment`")));
+        Ok(graph)
+    }
+
+    /// The node by whose name and id `node` goes.
+    fn namesake(&self, node: usize) -> &Node {
+        &self.nodes[node + usize::from(self.nodes[node].serves_next)]
+    }
+
+    /// Names a node in messages.
+    fn name(&self, node: usize) -> &str {
+        let Node { kind, name, uid, .. } = self.namesake(node);
+        name.as_deref().or(uid.as_deref()).unwrap_or(kind)
+    }
+}

@@ -1,0 +1,92 @@
+//! Turns a source of typed batches into one of the plan's.
+
+use std::sync::Arc;
+use std::task::Waker;
+use std::time::Duration;
+
+use tidelink_operators::stream::{Elements, Stamps};
+use tidelink_runtime::source::{
+    Chunk, ChunkRange, ChunkReader, ChunkedSource, Poll, PolledSource, Source, Split, SplitReader,
+};
+use tidelink_runtime::{Codec, Millis, Records, Result};
+
+use crate::{Data, WireCodec};
+
+pub(crate) fn erase<T: Data>(source: Source<Records<T>>) -> Source<Elements> {
+    match source {
+        Source::Chunked(source) => Source::Chunked(Arc::new(Erased(source))),
+        Source::Polled(source) => Source::Polled(Arc::new(Erased(source))),
+    }
+}
+
+struct Erased<S>(S);
+
+fn elements<T: Data>(records: Records<T>) -> Elements {
+    Elements::new(records.items, Stamps::default())
+}
+
+impl<T: Data> ChunkedSource<Elements> for Erased<Arc<dyn ChunkedSource<Records<T>>>> {
+    fn discover(&self) -> Result<Vec<Split>> {
+        self.0.discover()
+    }
+
+    fn discovery_interval(&self) -> Option<Duration> {
+        self.0.discovery_interval()
+    }
+
+    fn reader(&self) -> Result<Box<dyn ChunkReader<Elements>>> {
+        Ok(Box::new(Erased(self.0.reader()?)))
+    }
+}
+
+impl<T: Data> ChunkReader<Elements> for Erased<Box<dyn ChunkReader<Records<T>>>> {
+    fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<Elements> {
+        let Chunk { begin, end, records } = self.0.read(split, range);
+        Chunk { begin, end, records: records.map(elements) }
+    }
+
+    fn describe(&mut self, split: &Split, offset: u64) -> String {
+        self.0.describe(split, offset)
+    }
+}
+
+impl<T: Data> PolledSource<Elements> for Erased<Arc<dyn PolledSource<Records<T>>>> {
+    fn is_bounded(&self) -> bool {
+        self.0.is_bounded()
+    }
+
+    fn split_count(&self, preferred: u32) -> u32 {
+        self.0.split_count(preferred)
+    }
+
+    fn is_replayable(&self) -> bool {
+        self.0.is_replayable()
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Result<Elements> {
+        WireCodec::<T>::default().decode(bytes)
+    }
+
+    fn open(
+        &self,
+        split: u32,
+        splits: u32,
+        position: Option<&[u8]>,
+    ) -> Result<Box<dyn SplitReader<Elements>>> {
+        Ok(Box::new(Erased(self.0.open(split, splits, position)?)))
+    }
+}
+
+impl<T: Data> SplitReader<Elements> for Erased<Box<dyn SplitReader<Records<T>>>> {
+    fn poll(&mut self, now: Millis, limit: usize) -> Result<Poll<Elements>> {
+        Ok(self.0.poll(now, limit)?.map(elements))
+    }
+
+    fn set_waker(&mut self, waker: Waker) {
+        self.0.set_waker(waker);
+    }
+
+    fn position(&self) -> Vec<u8> {
+        self.0.position()
+    }
+}

@@ -1,0 +1,329 @@
+//! Keyed streams in windows, and the choice of the operators that run them.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tidelink_operators::stream::KeySelector;
+use tidelink_operators::window::panes::{Combiner, Merger, PanePlan, Partial};
+use tidelink_operators::window::{
+    AlignedWindows, Assign, Buffered, Contents, Folded, Lateness, Reduce, Windowing,
+};
+use tidelink_runtime::millis;
+
+use super::keyed::extreme;
+use crate::plan::{Nature, Node, Timestamps, Work};
+use crate::window::{
+    AggregateFunction, Evictor, Fits, Number, Trigger, Window, WindowAssigner, WindowContext,
+};
+use crate::{Collector, Data, DataStream, Either, Key, KeyedStream, OutputTag, TimeDomain};
+
+const KIND: &str = "window";
+
+/// A keyed stream in windows of some [`WindowKind`](crate::window::WindowKind), which the trigger `R`
+/// fires. It becomes a stream again once it is told what to compute. Each result is stamped with its
+/// window's last millisecond.
+#[must_use = "a window does nothing until it is given a function"]
+pub struct WindowedStream<K, T, Kind, R> {
+    input: KeyedStream<K, T>,
+    assigner: Arc<dyn Assign<T>>,
+    /// Set while the windows fire just once, at their end.
+    aligned: Option<AlignedWindows>,
+    trigger: R,
+    evictor: Option<Arc<dyn Evictor<T>>>,
+    lateness: Lateness<T>,
+    is_single: bool,
+    kind: PhantomData<Kind>,
+}
+
+impl<K: Key, T: Data, Kind, R> WindowedStream<K, T, Kind, R> {
+    pub(super) fn new<A>(input: &KeyedStream<K, T>, assigner: A) -> Self
+    where
+        A: WindowAssigner<T, Kind = Kind, DefaultTrigger = R>,
+    {
+        let checked = assigner.check();
+        let has_panes = checked.is_ok() && input.timestamps() == Timestamps::Usual;
+        input.check(KIND, checked);
+        if assigner.time_domain() == Some(TimeDomain::EventTime) {
+            input.check_timestamps(KIND);
+        }
+        Self {
+            input: input.clone(),
+            aligned: has_panes.then(|| assigner.aligned()).flatten(),
+            trigger: assigner.default_trigger(),
+            assigner: Arc::new(assigner),
+            evictor: None,
+            lateness: Lateness { allowed: 0, output: None },
+            is_single: false,
+            kind: PhantomData,
+        }
+    }
+
+    pub(super) fn on_one_instance(self) -> Self {
+        Self { is_single: true, ..self }
+    }
+
+    /// Replaces the trigger. The windows then no longer fire at their end, unless this one says so.
+    ///
+    /// Session windows need a [`MergingTrigger`](crate::window::MergingTrigger):
+    ///
+    /// ```compile_fail,E0277
+    /// # use tidelink::prelude::*;
+    /// # let numbers = Environment::new().from_collection([1.0_f64]).key_by(|_| ());
+    /// numbers
+    ///     .window(EventTimeSessionWindows::with_gap(Duration::from_secs(1)))
+    ///     .trigger(DeltaTrigger::of(5.0, |a: &f64, b: &f64| b - a));
+    /// ```
+    pub fn trigger<New: Trigger<T>>(self, trigger: New) -> WindowedStream<K, T, Kind, New>
+    where
+        Kind: Fits<T, New>,
+    {
+        let Self { input, assigner, evictor, lateness, is_single, kind, .. } = self;
+        WindowedStream {
+            input,
+            assigner,
+            aligned: None,
+            trigger,
+            evictor,
+            lateness,
+            is_single,
+            kind,
+        }
+    }
+
+    /// Has `evictor` remove records each time that a window fires.
+    pub fn evictor(self, evictor: impl Evictor<T>) -> Self {
+        Self { evictor: Some(Arc::new(evictor)), ..self }
+    }
+
+    /// Keeps an event-time window for so long after the watermark has passed its end. With the default
+    /// trigger it fires again for each record that comes meanwhile.
+    pub fn allowed_lateness(self, lateness: Duration) -> Self {
+        Self { lateness: Lateness { allowed: millis(lateness), ..self.lateness }, ..self }
+    }
+
+    /// Sends the records that come too late for all their windows to a side output. Otherwise they are
+    /// dropped, and counted in [`Counters::late_rows`](crate::Counters::late_rows).
+    pub fn side_output_late_data(self, tag: OutputTag<T>) -> Self {
+        Self { lateness: Lateness { output: Some(tag), ..self.lateness }, ..self }
+    }
+}
+
+impl<K: Key, T: Data, Kind: Fits<T, R>, R: Trigger<T>> WindowedStream<K, T, Kind, R> {
+    fn record_by_record<C: Contents<K, T>>(self, contents: C) -> DataStream<C::Out> {
+        let Self { input, assigner, trigger, lateness, is_single, .. } = self;
+        input.check(KIND, trigger.check());
+        let timestamps =
+            if assigner.domain().is_none() { Timestamps::Extreme } else { Timestamps::Usual };
+        let windowing = Windowing::new::<Kind>(assigner, trigger, contents, lateness);
+        let node =
+            input.calling((KIND, Nature::HasTimers), move |context| Ok(windowing.open(context)?));
+        input.then(Node { is_single, timestamps, ..node })
+    }
+
+    fn by_panes<A: AggregateFunction<In = T>, O: Data>(
+        self,
+        windows: AlignedWindows,
+        contents: Folded<K, A, O>,
+    ) -> DataStream<O> {
+        let (selector, late_output) = (self.input.selector.clone(), self.lateness.output);
+        let plan = Arc::new(PanePlan { windows, selector, contents, late_output });
+        let (shared, records) = (Arc::clone(&plan), self.input.forward());
+        let combine = Work::operator(Nature::Combines, move |wiring, setup| {
+            Combiner::new(&shared, wiring, setup)
+        });
+        let partials =
+            records.then(Node { serves_next: true, ..records.node("window combiner", combine) });
+        let by_key = KeySelector::new(|(key, ..): &Partial<K, A::Accumulator>| key.clone());
+        let merge =
+            Work::operator(Nature::Merges, move |wiring, setup| Merger::new(&plan, wiring, setup));
+        let node = KeyedStream::new(&partials, by_key).node(KIND, merge);
+        records.then(Node {
+            is_single: self.is_single,
+            delegated: late_output.map(Into::into),
+            ..node
+        })
+    }
+
+    /// Calls `function` with all of a window's records, in the order of their arrival.
+    pub fn process<O: Data>(
+        self,
+        function: impl Fn(&WindowContext<'_, K>, &[T], &mut Collector<O>) + Send + Sync + 'static,
+    ) -> DataStream<O> {
+        let evictor = self.evictor.clone();
+        self.record_by_record(Buffered { evictor, function: Box::new(function) })
+    }
+
+    /// Folds each window's records with `aggregate`, and emits the result.
+    pub fn aggregate<A: AggregateFunction<In = T, Out: Data>>(
+        self,
+        aggregate: A,
+    ) -> DataStream<A::Out> {
+        self.aggregate_with(aggregate, |_, result, out| out.collect(result))
+    }
+
+    /// The same, but `function` gets the result with its key and window, and emits what it likes.
+    pub fn aggregate_with<A: AggregateFunction<In = T>, O: Data>(
+        self,
+        aggregate: A,
+        function: impl Fn(&WindowContext<'_, K>, A::Out, &mut Collector<O>) + Send + Sync + 'static,
+    ) -> DataStream<O> {
+        if self.evictor.is_some() {
+            return self.process(move |context, records, out| {
+                let mut accumulator = aggregate.create_accumulator();
+                records.iter().for_each(|record| aggregate.add(&mut accumulator, record.clone()));
+                function(context, aggregate.get_result(&accumulator), out);
+            });
+        }
+        let panes =
+            self.aligned.filter(|_| aggregate.is_commutative() && self.lateness.allowed == 0);
+        let contents = Folded { aggregate, function: Arc::new(function) };
+        match panes {
+            Some(windows) => self.by_panes(windows, contents),
+            None => self.record_by_record(contents),
+        }
+    }
+
+    /// Combines each window's records two at a time, in the order of their arrival.
+    pub fn reduce(self, reduce: impl Fn(T, T) -> T + Send + Sync + 'static) -> DataStream<T> {
+        self.reduce_with(reduce, |_, result, out| out.collect(result))
+    }
+
+    /// The same, but `function` gets the result with its key and window, and emits what it likes.
+    pub fn reduce_with<O: Data>(
+        self,
+        reduce: impl Fn(T, T) -> T + Send + Sync + 'static,
+        function: impl Fn(&WindowContext<'_, K>, T, &mut Collector<O>) + Send + Sync + 'static,
+    ) -> DataStream<O> {
+        self.aggregate_with(
+            Reduce::new(|record| record, reduce, false),
+            move |context, result, out| {
+                result.into_iter().for_each(|result| function(context, result, out));
+            },
+        )
+    }
+
+    fn labelled<V: Data>(
+        self,
+        aggregate: impl AggregateFunction<In = T, Out = Option<V>>,
+    ) -> DataStream<(K, Window, V)> {
+        self.aggregate_with(aggregate, |context, result, out| {
+            out.extend(result.map(|result| (context.key().clone(), context.window(), result)));
+        })
+    }
+
+    /// Each key and window with its number of records.
+    pub fn count(self) -> DataStream<(K, Window, u64)> {
+        self.sum(|_| 1)
+    }
+
+    /// Each key and window with the sum of `value`.
+    pub fn sum<N: Number>(
+        self,
+        value: impl Fn(&T) -> N + Send + Sync + 'static,
+    ) -> DataStream<(K, Window, N)> {
+        self.labelled(Sum(value, PhantomData))
+    }
+
+    /// Each key and window with the least `value`. For floats see [`Self::min_by`].
+    pub fn min<V: Data + Ord>(
+        self,
+        value: impl Fn(&T) -> V + Send + Sync + 'static,
+    ) -> DataStream<(K, Window, V)> {
+        self.labelled(Reduce::new(move |record| value(&record), V::min, true))
+    }
+
+    /// Each key and window with the greatest `value`. For floats see [`Self::max_by`].
+    pub fn max<V: Data + Ord>(
+        self,
+        value: impl Fn(&T) -> V + Send + Sync + 'static,
+    ) -> DataStream<(K, Window, V)> {
+        self.labelled(Reduce::new(move |record| value(&record), V::max, true))
+    }
+
+    /// Each window's first record with the least `value`.
+    pub fn min_by<V: PartialOrd + 'static>(
+        self,
+        value: impl Fn(&T) -> V + Send + Sync + 'static,
+    ) -> DataStream<T> {
+        self.reduce(extreme(Ordering::Less, value))
+    }
+
+    /// Each window's first record with the greatest `value`.
+    pub fn max_by<V: PartialOrd + 'static>(
+        self,
+        value: impl Fn(&T) -> V + Send + Sync + 'static,
+    ) -> DataStream<T> {
+        self.reduce(extreme(Ordering::Greater, value))
+    }
+}
+
+/// The windows of [two connected streams](crate::KeyedConnectedStreams::window).
+impl<K: Key, A: Data, B: Data, Kind, R> WindowedStream<K, Either<A, B>, Kind, R>
+where
+    Kind: Fits<Either<A, B>, R>,
+    R: Trigger<Either<A, B>>,
+{
+    /// Calls `function` with a window's records of each stream. Either may have none.
+    pub fn co_group<O: Data>(
+        self,
+        function: impl Fn(&WindowContext<'_, K>, &[&A], &[&B], &mut Collector<O>)
+        + Send
+        + Sync
+        + 'static,
+    ) -> DataStream<O> {
+        self.process(move |context, records, out| {
+            let (mut left, mut right) = (Vec::new(), Vec::new());
+            records.iter().for_each(|record| match record {
+                Either::Left(record) => left.push(record),
+                Either::Right(record) => right.push(record),
+            });
+            function(context, &left, &right, out);
+        })
+    }
+
+    /// Emits what `function` makes of each pair of a window's records, one of each stream.
+    pub fn join<O: Data>(
+        self,
+        function: impl Fn(&A, &B) -> O + Send + Sync + 'static,
+    ) -> DataStream<O> {
+        self.co_group(move |_, left, right, out| {
+            for left in left {
+                out.extend(right.iter().map(|right| function(left, right)));
+            }
+        })
+    }
+}
+
+struct Sum<F, T>(F, PhantomData<fn(T)>);
+
+impl<T: 'static, N: Number, F: Fn(&T) -> N + Send + Sync + 'static> AggregateFunction
+    for Sum<F, T>
+{
+    type In = T;
+    type Accumulator = N;
+    type Out = Option<N>;
+
+    fn create_accumulator(&self) -> N {
+        N::default()
+    }
+
+    #[inline]
+    fn add(&self, sum: &mut N, record: T) {
+        self.merge(sum, (self.0)(&record));
+    }
+
+    fn get_result(&self, sum: &N) -> Option<N> {
+        Some(sum.clone())
+    }
+
+    #[inline]
+    fn merge(&self, sum: &mut N, other: N) {
+        *sum = std::mem::take(sum).plus(other);
+    }
+
+    fn is_commutative(&self) -> bool {
+        N::IS_EXACT
+    }
+}
