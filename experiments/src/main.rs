@@ -1,15 +1,20 @@
-//! Whole-system benchmarks. Each runs the `tidelink` command that lies beside this one, checks its
-//! results, and prints its figures. A run whose results are wrong prints none and fails.
+//! Whole-system benchmarks. Each runs the library, or the `tidelink` command that lies beside this
+//! one, checks its results, and prints its figures. A run whose results are wrong prints none and fails.
 
 mod checkpoint_cost;
 mod engine;
 mod files;
 mod large_state;
+mod replay;
 mod slow_sink;
+mod tumbling;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -40,6 +45,21 @@ enum Experiment {
     SlowSink,
     /// The CPU use of a job without input.
     Idle,
+    /// A keyed tumbling count in the DataStream API, beside bare timely.
+    Tumbling {
+        /// Also runs it on Flink, from FLINK_HOME or installed with pip. That needs a JDK.
+        #[arg(long)]
+        flink: bool,
+    },
+    /// Answers recorded DataStream cases, one on each line of stdin.
+    Replay {
+        /// Worker threads.
+        #[arg(short, long, default_value_t = 1)]
+        workers: usize,
+        /// Makes each job fail in the middle of its input, and restart from a checkpoint.
+        #[arg(long)]
+        crash: bool,
+    },
 }
 
 fn main() -> ExitCode {
@@ -50,6 +70,8 @@ fn main() -> ExitCode {
         Experiment::LargeState => large_state::run(quick),
         Experiment::SlowSink => slow_sink::backpressure(quick),
         Experiment::Idle => slow_sink::idle(quick),
+        Experiment::Tumbling { flink } => tumbling::run(flink, quick),
+        Experiment::Replay { workers, crash } => replay::run(workers, crash),
     };
     outcome.map_or_else(
         |error| {
