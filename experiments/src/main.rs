@@ -46,11 +46,7 @@ enum Experiment {
     /// The CPU use of a job without input.
     Idle,
     /// A keyed tumbling count in the DataStream API, beside bare timely.
-    Tumbling {
-        /// Also runs it on Flink, from FLINK_HOME or installed with pip. That needs a JDK.
-        #[arg(long)]
-        flink: bool,
-    },
+    Tumbling(tumbling::Arguments),
     /// Answers recorded DataStream cases, one on each line of stdin.
     Replay {
         /// Worker threads.
@@ -70,7 +66,7 @@ fn main() -> ExitCode {
         Experiment::LargeState => large_state::run(quick),
         Experiment::SlowSink => slow_sink::backpressure(quick),
         Experiment::Idle => slow_sink::idle(quick),
-        Experiment::Tumbling { flink } => tumbling::run(flink, quick),
+        Experiment::Tumbling(arguments) => tumbling::run(&arguments, quick),
         Experiment::Replay { workers, crash } => replay::run(workers, crash),
     };
     outcome.map_or_else(

@@ -125,13 +125,28 @@ fn timed(run: impl FnOnce() -> Result<Digest>) -> Result<(f64, Digest)> {
     run().map(|digest| (cpu_seconds() - before, digest))
 }
 
-pub fn run(with_flink: bool, quick: bool) -> Result<()> {
-    let (events, repeats) = if quick { (200_000, 1) } else { (50_000_000, 5) };
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Also runs it on Flink, from FLINK_HOME or installed with pip. That needs a JDK.
+    #[arg(long)]
+    flink: bool,
+    /// The numbers of keys to try. A window has about ten events for each, and at least a million.
+    #[arg(long, value_delimiter = ',', default_value = "1024,1000000", value_parser = clap::value_parser!(u64).range(1..1 << 32))]
+    keys: Vec<u64>,
+    /// The numbers of workers to try.
+    #[arg(short, long, value_delimiter = ',', default_value = "1,2")]
+    workers: Vec<usize>,
+}
+
+pub fn run(arguments: &Arguments, quick: bool) -> Result<()> {
+    let (events, repeats) = if quick { (200_000, 1) } else { (30_000_000, 7) };
+    let with_flink = arguments.flink;
     let flink = with_flink.then(flink::Flink::install).transpose()?;
     println!("million events for each CPU-second, of {events}; the best of {repeats} runs in turn");
     println!("     keys workers   Tidelink  bare timely  share    in order      Flink  ratio");
-    for (keys, window) in [(1024, 1000), (1_000_000, 10_000)] {
-        for workers in [1, 2] {
+    for &keys in &arguments.keys {
+        for &workers in &arguments.workers {
+            let window = (keys as Millis / 100).max(1000);
             let job = Job { events, keys, window, workers };
             let (mut least, mut expected) = ([f64::INFINITY; 4], None);
             for repeat in 0..repeats {

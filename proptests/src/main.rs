@@ -17,6 +17,7 @@ mod search;
 mod sink;
 mod source;
 mod sql;
+mod stream;
 mod trial;
 mod typed;
 
@@ -39,6 +40,13 @@ fn every_result_is_committed_exactly_once() {
             assert!(rarer > tally.schedules / 20, "{tally:?}");
         }
     }
+}
+
+/// At any number of workers and under any schedule, and also through faults.
+#[test]
+fn a_deep_pipeline_gives_the_answer_of_one_thread() {
+    let tally = holds(1, schedules(stream::chains().prop_map(Pipeline::Stream)), Engine::default());
+    assert!(tally.schedules < 20 || tally.results > 20 * tally.schedules, "{tally:?}");
 }
 
 #[test]

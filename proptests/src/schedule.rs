@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::input::{Table, tables};
-use crate::{sql, typed};
+use crate::{sql, stream, typed};
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -26,6 +26,7 @@ pub struct Schedule {
 pub enum Pipeline {
     Sql(sql::Query),
     Typed(typed::Program),
+    Stream(stream::Chain),
     /// Commands to one `KeyedState` and one `Timers`.
     Tables,
 }
@@ -151,6 +152,7 @@ pub fn pipelines() -> impl Strategy<Value = Pipeline> {
     prop_oneof![
         3 => sql::queries().prop_map(Pipeline::Sql),
         1 => typed::programs().prop_map(Pipeline::Typed),
+        1 => stream::chains().prop_map(Pipeline::Stream),
     ]
 }
 

@@ -151,6 +151,7 @@ impl Trial<'_> {
             let graph = match &self.schedule.pipeline {
                 Pipeline::Sql(query) => query.plan(&self.feeds, &self.store, workers)?,
                 Pipeline::Typed(program) => program.graph(&self.feeds, &self.store),
+                Pipeline::Stream(chain) => chain.graph(&self.feeds, &self.store, workers)?,
                 Pipeline::Tables => typed::tables::graph(&self.feeds, &self.store),
             };
             self.graphs.insert(workers, graph);
@@ -264,15 +265,16 @@ impl Trial<'_> {
 
     fn check_output(&mut self) -> Result<(), Failure> {
         let Schedule { pipeline, tables, runs, .. } = self.schedule;
-        let mut input = arrivals(tables);
+        let (mut read, mut input) = (tables.clone(), arrivals(tables));
         if runs.iter().any(|run| matches!(run.ending, Ending::Drain(_))) {
-            let read: Vec<_> = self.feeds.iter().map(|feed| feed.read_so_far()).collect();
+            read = self.feeds.iter().map(|feed| feed.read_so_far()).collect();
             let all = std::mem::replace(&mut input, arrivals(&read));
             self.tally.cut_short += u64::from(input.len() < all.len());
         }
         let (expected, is_keyed) = match pipeline {
             Pipeline::Sql(query) => (query.model(input), query.has_keyed_sink),
             Pipeline::Typed(program) => (program.model(&input), false),
+            Pipeline::Stream(chain) => (chain.model(&read), false),
             Pipeline::Tables => (typed::tables::model(&input), false),
         };
         self.tally.results += expected.len() as u64;

@@ -53,6 +53,10 @@ pub trait Logic: 'static {
         out: &mut Collector<Self::Out>,
     ) -> FnResult;
 
+    /// Reads into the processor's cache what the next records will need. Fetching for many keys in one
+    /// tight loop overlaps waits that the calls would take one by one.
+    fn look_ahead(&self, _context: &mut ProcessContext<'_>) {}
+
     /// Handles a timer.
     fn on_timer(
         &mut self,
@@ -89,6 +93,7 @@ pub(super) trait Calls {
     fn load(&mut self, input: usize, batch: Elements) -> Stamps;
     /// The keys of the next `count` records in hand, or none if their input has none.
     fn next_keys(&self, count: usize) -> Result<Keys>;
+    fn look_ahead(&self, context: &mut ProcessContext<'_>);
     fn on_next_element(&mut self, scope: Scope<'_>) -> FnResult;
     fn on_timer(&mut self, timer: (TimeDomain, Millis), key: &[u8], scope: Scope<'_>) -> FnResult;
     fn outputs(&mut self) -> &mut Outputs;
@@ -122,6 +127,10 @@ impl<L: Logic> Calls for Typed<L> {
 
     fn next_keys(&self, count: usize) -> Result<Keys> {
         encode_keys(self.keys.as_slice().iter().take(count))
+    }
+
+    fn look_ahead(&self, context: &mut ProcessContext<'_>) {
+        self.logic.look_ahead(context);
     }
 
     fn on_next_element(&mut self, scope: Scope<'_>) -> FnResult {

@@ -148,6 +148,8 @@ impl Process {
         let count = backlog.rows.len().min(ROUND_CALLS);
         let keys = self.calls.next_keys(count)?;
         self.select(&keys)?;
+        let (calls, mut scope) = self.scope(0, (NO_TIMESTAMP, self.now));
+        calls.look_ahead(&mut scope.context);
         let is_clock_fired = self.fire_clock(backlog.bound)?;
         for row in (0..count).take_while(|_| is_clock_fired) {
             let at = backlog.rows.start;

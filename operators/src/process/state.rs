@@ -156,6 +156,14 @@ impl<T: Stored> ValueState<T> {
         self.0.get(states).get_or_insert_with(row, T::default)
     }
 
+    /// The values of the keys that are selected, without counting as a read.
+    pub(crate) fn peek_all<'s>(
+        &self,
+        states: &'s mut States,
+    ) -> impl Iterator<Item = &'s T> + use<'s, T> {
+        self.0.get(states).peek_all()
+    }
+
     /// Replaces the value.
     pub fn update<K>(&self, context: &mut KeyedContext<'_, K>, value: T) {
         self.0.get(context.inner.states).set(context.row, value);

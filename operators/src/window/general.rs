@@ -14,7 +14,7 @@ use super::trigger::{OnMerge, Times};
 use super::{
     Contents, Fits, Trigger, TriggerContext, TriggerResult, Window, WindowAssigner, WindowContext,
 };
-use crate::process::{Call, KeyedContext, KeyedOpenContext, Logic, ValueState};
+use crate::process::{Call, KeyedContext, KeyedOpenContext, Logic, ProcessContext, ValueState};
 use crate::stream::{
     Collector, Data, FnResult, Key, NO_TIMESTAMP, OutputTag, TimeDomain, lacks_timestamp,
 };
@@ -288,6 +288,11 @@ impl<K: Key, T: Data, R: Trigger<T>, C: Contents<K, T>> Logic for WindowLogic<K,
         }
         self.settle(&mut context);
         Ok(())
+    }
+
+    fn look_ahead(&self, context: &mut ProcessContext<'_>) {
+        let newest = self.state.peek_all(context.states).filter_map(|state| state.windows.back());
+        std::hint::black_box(newest.fold(0, |all, entry| all ^ entry.window.end));
     }
 
     fn on_timer(

@@ -23,10 +23,14 @@ struct Queue {
 pub(super) struct Ledger {
     event_time: Queue,
     processing_time: Queue,
+    /// Whether the operator's timers may be out of line. Most records change none.
+    #[serde(skip)]
+    has_changed: bool,
 }
 
 impl Ledger {
     fn queue(&mut self, domain: TimeDomain) -> &mut Queue {
+        self.has_changed = true;
         match domain {
             TimeDomain::EventTime => &mut self.event_time,
             TimeDomain::ProcessingTime => &mut self.processing_time,
@@ -61,15 +65,19 @@ impl Ledger {
     }
 
     pub fn clear(&mut self) {
-        self.event_time.due.clear();
-        self.processing_time.due.clear();
+        self.queue(TimeDomain::EventTime).due.clear();
+        self.queue(TimeDomain::ProcessingTime).due.clear();
     }
 
     /// Brings the operator's timers in line with the list.
     pub fn arm(&mut self, timers: &mut KeyTimers<'_>) {
+        if !self.has_changed {
+            return;
+        }
         for domain in [TimeDomain::EventTime, TimeDomain::ProcessingTime] {
             let Queue { due, armed } = self.queue(domain);
             timers.arm(domain, armed, due.front().map(|(time, _)| *time));
         }
+        self.has_changed = false;
     }
 }

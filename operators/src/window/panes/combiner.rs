@@ -4,6 +4,7 @@
 //! many. So it has nothing to checkpoint, and the merger never gets a late one.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,13 +18,19 @@ use crate::stream::{
 use crate::window::aligned::FURTHEST;
 use crate::window::{AggregateFunction, Pane};
 
-/// About what stays in a core's cache. Fewer are kept under a memory limit, since an accumulator may be
-/// of any size.
-const MOST_ACCUMULATORS: usize = 1 << 15;
+/// Far fewer are kept under a memory limit, since an accumulator may be of any size.
+const MOST_ACCUMULATORS: usize = 1 << 20;
 const MOST_WHEN_LIMITED: usize = 1 << 12;
 
-/// When keys hardly repeat, so many times that many records pass before it tries again.
-const PAUSE: usize = 64;
+/// With fewer records than this for each accumulator, the merger's work is hardly less for it. Then
+/// `PAUSE` times as many records pass as they are before it tries again.
+const LEAST_REDUCTION: usize = 3;
+const PAUSE: usize = 32;
+
+/// The reduction is judged once so many accumulators have left.
+const SAMPLE: usize = 1 << 12;
+
+const BATCH: usize = 8192;
 
 /// The first of the two operators.
 pub struct Combiner<K, A: AggregateFunction, O> {
@@ -33,8 +40,9 @@ pub struct Combiner<K, A: AggregateFunction, O> {
     /// The last two stretches of time that were looked up. Disorder alternates between neighbours.
     recent: [(Range<Millis>, Pane); 2],
     most: usize,
-    /// The records added since the tables were last full.
+    /// The records that have come, and the accumulators that have left, since that was last judged.
     added: usize,
+    released: usize,
     to_pass: usize,
     outgoing: Vec<Partial<K, A::Accumulator>>,
     late: Collector<()>,
@@ -63,6 +71,7 @@ impl<K: Key, A: AggregateFunction<In: Data>, O> Combiner<K, A, O> {
             recent: [nothing.clone(), nothing],
             most: setup.memory_limit().map_or(MOST_ACCUMULATORS, |_| MOST_WHEN_LIMITED),
             added: 0,
+            released: 0,
             to_pass: 0,
             outgoing: Vec::new(),
             late: Collector::new(wiring),
@@ -146,12 +155,28 @@ impl<K: Key, A: AggregateFunction<In: Data>, O> Combiner<K, A, O> {
         let is_due = |pane: &Pane| closed_by(watermark)(pane.first_end);
         while let Some(entry) = self.tables.first_entry().filter(|entry| is_due(entry.key())) {
             let (pane, table) = entry.remove_entry();
-            self.outgoing.extend(table.into_iter().map(|(key, partial)| (key, pane, partial)));
+            self.released += table.len();
+            for (key, partial) in table {
+                self.outgoing.push((key, pane, partial));
+                if self.outgoing.len() >= BATCH {
+                    self.send(context)?;
+                }
+            }
         }
-        if !self.outgoing.is_empty() {
-            context.emit(Elements::new(std::mem::take(&mut self.outgoing), Stamps::default()))?;
+        if self.released >= SAMPLE {
+            let (added, released) = (take(&mut self.added), take(&mut self.released));
+            if added < LEAST_REDUCTION * released {
+                self.to_pass = PAUSE * added;
+            }
         }
-        Ok(Firing::Done)
+        self.send(context).map(|()| Firing::Done)
+    }
+
+    fn send(&mut self, context: &mut Context<'_, Elements>) -> Result<()> {
+        if self.outgoing.is_empty() {
+            return Ok(());
+        }
+        context.emit(Elements::new(take(&mut self.outgoing), Stamps::default()))
     }
 }
 
@@ -190,13 +215,7 @@ impl<K: Key, A: AggregateFunction<In: Data>, O: 'static> Operator for Combiner<K
         self.added += if self.to_pass == 0 { rows } else { 0 };
         self.to_pass = self.to_pass.saturating_sub(rows);
         let held: usize = self.tables.values().map(Table::len).sum();
-        if held < self.most {
-            return self.release(Millis::MIN, context).map(drop);
-        }
-        if std::mem::take(&mut self.added) < 2 * held {
-            self.to_pass = PAUSE * self.most;
-        }
-        self.release(Millis::MAX, context).map(drop)
+        self.release(if held < self.most { Millis::MIN } else { Millis::MAX }, context).map(drop)
     }
 
     fn on_time(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {

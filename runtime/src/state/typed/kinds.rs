@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::TypedState;
+use super::{NAMESPACE, TypedState};
 use crate::Millis;
 
 /// An item, and when it was last touched.
@@ -89,6 +89,14 @@ impl<T: Serialize + DeserializeOwned + 'static> TypedState<Value<T>> {
         let (value, touched) = self.living(row).0.get_or_insert_with(|| (make(), now));
         *touched = now;
         value
+    }
+
+    /// The values of all selected keys that have one, expired or not. This does not count as a read.
+    pub fn peek_all(&mut self) -> impl Iterator<Item = &T> {
+        let cells = &*self.cells.columns(NAMESPACE);
+        self.selected
+            .iter()
+            .filter_map(|&slot| cells[slot as usize].as_ref().map(|(value, _)| value))
     }
 
     /// Removes the value, and returns it.
