@@ -35,6 +35,11 @@ fn slow_sink() {
 }
 
 #[test]
+fn tumbling() {
+    quick(&["tumbling"], "bare timely");
+}
+
+#[test]
 fn idle() {
     quick(&["idle"], "of a core");
 }

@@ -125,7 +125,7 @@ struct Courier<T> {
 
 impl<T: Data> Sink for Delivering<T> {
     type Writer = Courier<T>;
-    const KIND: &str = "the program's sink";
+    const KIND: &str = "channel sink";
 
     fn open(&self, context: SinkContext) -> FnResult<Courier<T>> {
         let sink = self.0.with(self.0.staged.clone());

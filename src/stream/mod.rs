@@ -169,7 +169,11 @@ impl<T: Data> DataStream<T> {
     /// Gathers the records in the first process's memory, each exactly once.
     pub fn collect(&self) -> Collected<T> {
         let (sender, receiver) = mpsc::channel();
-        self.sink(sink::Deliver::new("collect sink", move |record| sender.send(record).is_ok()));
+        // If nobody wants them any more, the job still has its other sinks to serve.
+        self.sink(sink::Deliver::new("collect sink", move |record| {
+            let _ = sender.send(record);
+            true
+        }));
         Collected(receiver)
     }
 
