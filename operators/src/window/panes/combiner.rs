@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use std::mem::take;
 use std::ops::Range;
 use std::sync::Arc;
+use std::vec::IntoIter;
 
 use tidelink_runtime::state::{ListState, Redistribution, StateRef};
 use tidelink_runtime::{Context, Error, Firing, Metrics, Millis, Operator, Result, Setup};
 
-use super::{Partial, Shared, Table, closed_by};
+use super::table::Table;
+use super::{Partial, Shared, closed_by};
 use crate::stream::{
     Cause, Collector, Data, Elements, Key, NO_TIMESTAMP, Stamps, Wiring, lacks_timestamp,
 };
@@ -19,7 +21,7 @@ use crate::window::aligned::FURTHEST;
 use crate::window::{AggregateFunction, Pane};
 
 /// Far fewer are kept under a memory limit, since an accumulator may be of any size.
-const MOST_ACCUMULATORS: usize = 1 << 20;
+const MOST_ACCUMULATORS: usize = 1 << 21;
 const MOST_WHEN_LIMITED: usize = 1 << 12;
 
 /// With fewer records than this for each accumulator, the merger's work is hardly less for it. Then
@@ -39,6 +41,7 @@ pub struct Combiner<K, A: AggregateFunction, O> {
     tables: BTreeMap<Pane, Table<K, A::Accumulator>>,
     /// The last two stretches of time that were looked up. Disorder alternates between neighbours.
     recent: [(Range<Millis>, Pane); 2],
+    held: usize,
     most: usize,
     /// The records that have come, and the accumulators that have left, since that was last judged.
     added: usize,
@@ -70,6 +73,7 @@ impl<K: Key, A: AggregateFunction<In: Data>, O> Combiner<K, A, O> {
             tables: BTreeMap::new(),
             recent: [nothing.clone(), nothing],
             most: setup.memory_limit().map_or(MOST_ACCUMULATORS, |_| MOST_WHEN_LIMITED),
+            held: 0,
             added: 0,
             released: 0,
             to_pass: 0,
@@ -117,33 +121,29 @@ impl<K: Key, A: AggregateFunction<In: Data>, O> Combiner<K, A, O> {
         Ok(Run { length, pane, watermark })
     }
 
-    fn add(&mut self, pane: Pane, records: impl Iterator<Item = (K, A::In)>) {
+    /// Takes the next `count` of the keys and the records.
+    fn add(
+        &mut self,
+        pane: Pane,
+        count: usize,
+        (keys, records): (&mut IntoIter<K>, &mut IntoIter<A::In>),
+    ) {
         let aggregate = &self.plan.contents.aggregate;
+        let first = |record| {
+            let mut accumulator = aggregate.create_accumulator();
+            aggregate.add(&mut accumulator, record);
+            accumulator
+        };
         if self.to_pass > 0 {
-            self.outgoing.extend(records.map(|(key, record)| {
-                let mut accumulator = aggregate.create_accumulator();
-                aggregate.add(&mut accumulator, record);
-                (key, pane, accumulator)
-            }));
-            return;
+            let run = keys.zip(records).take(count);
+            return self.outgoing.extend(run.map(|(key, record)| (key, pane, first(record))));
         }
         let table = self.tables.entry(pane).or_default();
-        for (key, record) in records {
-            match table.get_mut(&key) {
-                Some(accumulator) => aggregate.add(accumulator, record),
-                None => aggregate.add(Self::insert(table, key, aggregate), record),
-            }
-        }
-    }
-
-    /// Kept out of the loop above, which then needs fewer registers.
-    #[cold]
-    fn insert<'t>(
-        table: &'t mut Table<K, A::Accumulator>,
-        key: K,
-        aggregate: &A,
-    ) -> &'t mut A::Accumulator {
-        table.entry(key).or_insert_with(|| aggregate.create_accumulator())
+        self.held -= table.len();
+        table.fold((keys, count), records, first, |accumulator, record| {
+            aggregate.add(accumulator, record)
+        });
+        self.held += table.len();
     }
 
     /// Sends on the panes whose first window has closed by `watermark`.
@@ -155,8 +155,13 @@ impl<K: Key, A: AggregateFunction<In: Data>, O> Combiner<K, A, O> {
         let is_due = |pane: &Pane| closed_by(watermark)(pane.first_end);
         while let Some(entry) = self.tables.first_entry().filter(|entry| is_due(entry.key())) {
             let (pane, table) = entry.remove_entry();
-            self.released += table.len();
-            for (key, partial) in table {
+            (self.held, self.released) = (self.held - table.len(), self.released + table.len());
+            // The next pane will have about as many keys, and growing to that costs as much as filling.
+            if let Some(next) = self.tables.values_mut().next().filter(|_| watermark < Millis::MAX)
+            {
+                next.reserve(table.len());
+            }
+            for (key, partial) in table.into_entries() {
                 self.outgoing.push((key, pane, partial));
                 if self.outgoing.len() >= BATCH {
                     self.send(context)?;
@@ -196,11 +201,10 @@ impl<K: Key, A: AggregateFunction<In: Data>, O: 'static> Operator for Combiner<K
         let mut records = records.into_iter();
         while row < rows {
             let Run { length, pane, watermark } = self.run_at(row, &stamps, context.watermark())?;
-            let mut run = keys.by_ref().zip(records.by_ref()).take(length);
             if let Some(pane) = pane {
-                self.add(pane, run);
-            } else if let Some((_, record)) =
-                run.next().filter(|_| stamps.timestamp(row) <= watermark)
+                self.add(pane, length, (&mut keys, &mut records));
+            } else if let Some((_, record)) = keys.next().zip(records.next())
+                && stamps.timestamp(row) <= watermark
             {
                 self.late.outputs.begin(Cause::Record(&stamps, row));
                 match self.plan.late_output {
@@ -214,8 +218,8 @@ impl<K: Key, A: AggregateFunction<In: Data>, O: 'static> Operator for Combiner<K
         self.late.flush(context)?;
         self.added += if self.to_pass == 0 { rows } else { 0 };
         self.to_pass = self.to_pass.saturating_sub(rows);
-        let held: usize = self.tables.values().map(Table::len).sum();
-        self.release(if held < self.most { Millis::MIN } else { Millis::MAX }, context).map(drop)
+        self.release(if self.held < self.most { Millis::MIN } else { Millis::MAX }, context)
+            .map(drop)
     }
 
     fn on_time(&mut self, context: &mut Context<'_, Elements>) -> Result<Firing> {

@@ -7,11 +7,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::hash_map::{Entry, IntoIter};
 use tidelink_runtime::state::{Cursor, KeyedState, Keys, Namespace, Schema, StateRef};
 use tidelink_runtime::{Context, Firing, Millis, Operator, Result, Setup};
 
-use super::{Partial, Shared, Table, closed_by};
+use super::table::{Entries, Table};
+use super::{Partial, Shared, closed_by};
 use crate::process::{rank, step_reaching};
 use crate::stream::{
     Cause, Collector, Data, Elements, Key, Wiring, decode_key, encode_key, encode_keys,
@@ -32,7 +32,7 @@ type Stored<Accumulator> = KeyedState<Vec<Option<(Accumulator,)>>>;
 
 /// The results of the window that is firing.
 enum Results<K, Accumulator> {
-    Cached(IntoIter<K, Accumulator>),
+    Cached(Entries<K, Accumulator>),
     Stored(Namespace, Cursor),
 }
 
@@ -40,6 +40,7 @@ enum Results<K, Accumulator> {
 pub struct Merger<K, A: AggregateFunction, O> {
     plan: Shared<K, A, O>,
     cache: BTreeMap<Pane, Table<K, A::Accumulator>>,
+    cached: usize,
     most_cached: usize,
     stored: Stored<A::Accumulator>,
     /// The windows that this has closed are emitted, or the last of them is firing.
@@ -54,16 +55,14 @@ fn namespace(pane: Pane) -> Namespace {
     (pane.first_end, pane.last_end)
 }
 
-#[inline]
 fn merge_into<K: Key, A: AggregateFunction>(
     table: &mut Table<K, A::Accumulator>,
-    (key, partial): (K, A::Accumulator),
+    partials: impl Iterator<Item = (K, A::Accumulator)>,
     aggregate: &A,
 ) {
-    match table.entry(key) {
-        Entry::Occupied(entry) => aggregate.merge(entry.into_mut(), partial),
-        Entry::Vacant(entry) => _ = entry.insert(partial),
-    }
+    let (keys, partials): (Vec<_>, Vec<_>) = partials.unzip();
+    let (count, merge) = (keys.len(), |all: &mut _, partial| aggregate.merge(all, partial));
+    table.fold((&mut keys.into_iter(), count), &mut partials.into_iter(), |first| first, merge);
 }
 
 impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
@@ -75,6 +74,7 @@ impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
         Ok(Self {
             plan: Arc::clone(plan),
             cache: BTreeMap::new(),
+            cached: 0,
             most_cached: setup
                 .memory_limit()
                 .map_or(usize::MAX, |all| all / 4 / BYTES_PER_ACCUMULATOR),
@@ -97,9 +97,15 @@ impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
         Ok(())
     }
 
+    fn uncache(&mut self, pane: Pane) -> Table<K, A::Accumulator> {
+        let table = self.cache.remove(&pane).unwrap_or_default();
+        self.cached -= table.len();
+        table
+    }
+
     fn write_back(&mut self, pane: Pane) -> Result<()> {
-        let mut entries = self.cache.remove(&pane).unwrap_or_default().into_iter();
-        while entries.len() > 0 {
+        let mut entries = self.uncache(pane).into_entries().peekable();
+        while entries.peek().is_some() {
             let (keys, partials): (Vec<_>, _) = entries.by_ref().take(ROUND).unzip();
             self.store(namespace(pane), &encode_keys(&keys)?, partials)?;
         }
@@ -135,22 +141,20 @@ impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
             cached.into_iter().try_for_each(|pane| self.write_back(pane))?;
             return self.gather_stored(self.stored_panes().take_while(is_covered).collect(), end);
         }
-        let (aggregate, mut window) = (&self.plan.contents.aggregate, Table::default());
+        let (plan, mut window) = (Arc::clone(&self.plan), Table::default());
+        let aggregate = &plan.contents.aggregate;
         for pane in cached {
             if pane.last_end > end {
                 let partials =
                     self.cache[&pane].iter().map(|(key, partial)| (key.clone(), partial.clone()));
-                partials.for_each(|entry| merge_into(&mut window, entry, aggregate));
-            } else if let Some(table) = self.cache.remove(&pane) {
-                match window.is_empty() {
-                    true => window = table,
-                    false => table
-                        .into_iter()
-                        .for_each(|entry| merge_into(&mut window, entry, aggregate)),
-                }
+                merge_into(&mut window, partials, aggregate);
+            } else if window.len() == 0 {
+                window = self.uncache(pane);
+            } else {
+                merge_into(&mut window, self.uncache(pane).into_entries(), aggregate);
             }
         }
-        Ok(Results::Cached(window.into_iter()))
+        Ok(Results::Cached(window.into_entries()))
     }
 
     fn gather_stored(
@@ -250,14 +254,14 @@ impl<K: Key, A: AggregateFunction, O: Data> Operator for Merger<K, A, O> {
             match pane.still_open(self.plan.windows.step(), closed_by(self.emitted)) {
                 Some(pane) => {
                     let table = self.cache.entry(pane).or_default();
-                    run.for_each(|entry| merge_into(table, entry, &self.plan.contents.aggregate));
+                    self.cached -= table.len();
+                    merge_into(table, run, &self.plan.contents.aggregate);
+                    self.cached += table.len();
                 }
                 None => run.for_each(drop),
             }
         }
-        if self.most_cached < usize::MAX
-            && self.cache.values().map(Table::len).sum::<usize>() > self.most_cached
-        {
+        if self.cached > self.most_cached {
             self.write_back_all()?;
         }
         Ok(())

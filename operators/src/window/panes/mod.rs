@@ -6,11 +6,13 @@
 
 mod combiner;
 mod merger;
+mod table;
 
 use std::sync::Arc;
 
 pub use combiner::Combiner;
 pub use merger::Merger;
+use tidelink_runtime::Millis;
 
 use super::{AggregateFunction, AlignedWindows, Folded, Pane};
 use crate::stream::{KeySelector, OutputTag};
@@ -32,10 +34,7 @@ pub struct PanePlan<K, A: AggregateFunction, O> {
 
 type Shared<K, A, O> = Arc<PanePlan<K, A, O>>;
 
-/// Keys as they are, so that a record costs no encoding.
-type Table<K, Accumulator> = hashbrown::HashMap<K, Accumulator, foldhash::fast::RandomState>;
-
 /// Whether the window that ends at `end` has closed.
-fn closed_by(watermark: tidelink_runtime::Millis) -> impl Fn(tidelink_runtime::Millis) -> bool {
+fn closed_by(watermark: Millis) -> impl Fn(Millis) -> bool {
     move |end| end - 1 <= watermark
 }
