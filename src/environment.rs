@@ -114,7 +114,11 @@ impl Environment {
     /// Sends records of type `T` between processes with `codec`. The inputs of a two-input operator, and
     /// the accumulators of commutative windows, keep the default.
     pub fn set_wire_codec<T: Data>(&self, codec: WireCodec<T>) -> &Self {
-        self.0.plan.borrow_mut().codecs.insert(TypeId::of::<T>(), codec.into());
+        self.0
+            .plan
+            .borrow_mut()
+            .codecs
+            .insert(TypeId::of::<T>(), (format!("{codec:?}"), codec.into()));
         self
     }
 
@@ -210,6 +214,14 @@ impl Shared {
             may_repeat: config.restarts() || config.takes_checkpoints(),
         };
         options.refuse_unread("the DataStream API")?;
+        if let Some(source) =
+            plan.unreplayable_source().filter(|_| config.restarts() && !config.logs_sources())
+        {
+            return Err(Error::invalid(format_args!(
+                "a restart would lose records, since the {source} cannot be read again"
+            ))
+            .with_hint("enable checkpointing, which logs them"));
+        }
         let ignored = ignored.into_iter().map(|(key, _)| key.to_owned()).collect();
         Ok(Settled {
             mode,

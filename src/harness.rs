@@ -25,7 +25,7 @@ pub struct Snapshot {
 }
 
 /// Tests a pipeline from records `I` to records `O`: push records, move either clock, take a snapshot and
-/// restore it, and read the output. The clock starts at 0.
+/// restore it, and read the output. It is a live job on one worker, and its clock starts at 0.
 ///
 /// ```
 /// # use tidelink::prelude::*;
@@ -82,6 +82,7 @@ impl<I: Data, O: Data> TestHarness<I, O> {
             .assign_timestamps_and_watermarks(times.with_timestamp_assigner(|event| event.time))
             .flat_map(|event| event.record);
         let output = build(input).process(|_| Ok(Stamp(std::marker::PhantomData))).collect();
+        environment.0.plan.borrow_mut().nodes.iter_mut().for_each(|node| node.parallelism = None);
         let (graph, config) = (environment.job_graph()?, environment.0.settle()?.config);
         let simulation = Simulation::at(&site, &graph, &config, 1, site.next_seed());
         let mut harness = Self { site, simulation, inbox, output };

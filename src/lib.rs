@@ -40,6 +40,7 @@ pub use stream::{
 };
 pub use tidelink_connectors::typed::{CsvOptions, Format};
 pub use tidelink_operators::async_call::AsyncCall;
+pub use tidelink_operators::interval_join::JoinContext;
 #[cfg(feature = "abomonation")]
 pub use tidelink_operators::stream::Plain;
 pub use tidelink_operators::stream::{

@@ -15,7 +15,17 @@ use crate::stream::{
     Collector, Data, Either, FnResult, Key, OutputTag, TimeDomain, lacks_timestamp,
 };
 
-type Pairing<L, R, O> = dyn Fn(&L, &R, &mut Collector<O>) + Send + Sync;
+/// The timestamps of a pair of records.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct JoinContext {
+    /// That of the first stream's record.
+    pub left_timestamp: Millis,
+    /// That of the second's.
+    pub right_timestamp: Millis,
+}
+
+type Pairing<L, R, O> = dyn Fn(&L, &R, JoinContext, &mut Collector<O>) + Send + Sync;
 
 /// A join, shared by all instances.
 pub struct IntervalJoin<L, R, O> {
@@ -81,12 +91,12 @@ fn meet<A, B, O: Data>(
     (own, others): (&mut Side<A>, &Side<B>),
     (first, last): (Millis, Millis),
     out: &mut Collector<O>,
-    pair: impl Fn(&A, &B, &mut Collector<O>),
+    pair: impl Fn(&A, &B, Millis, &mut Collector<O>),
 ) {
     let partners = others.range(others.partition_point(|(other, _)| *other < first)..);
     for (other_time, other) in partners.take_while(|(other, _)| *other <= last) {
         out.outputs.timestamp = time.max(*other_time);
-        pair(&record, other, out);
+        pair(&record, other, *other_time, out);
     }
     own.insert(own.partition_point(|(earlier, _)| *earlier <= time), (time, record));
 }
@@ -132,12 +142,24 @@ impl<K: Key, L: Data, R: Data, O: Data> Logic for JoinLogic<K, L, R, O> {
             Either::Right(record) if is_late => self.set_aside(join.right_late, record, out),
             Either::Left(record) => {
                 let times = (time.saturating_add(join.lower), time.saturating_add(join.upper));
-                meet((time, record), (left, right), times, out, &join.function);
+                meet((time, record), (left, right), times, out, |l, r, right_timestamp, out| {
+                    (join.function)(
+                        l,
+                        r,
+                        JoinContext { left_timestamp: time, right_timestamp },
+                        out,
+                    );
+                });
             }
             Either::Right(record) => {
                 let times = (time.saturating_sub(join.upper), time.saturating_sub(join.lower));
-                meet((time, record), (right, left), times, out, |r, l, out| {
-                    (join.function)(l, r, out)
+                meet((time, record), (right, left), times, out, |r, l, left_timestamp, out| {
+                    (join.function)(
+                        l,
+                        r,
+                        JoinContext { left_timestamp, right_timestamp: time },
+                        out,
+                    );
                 });
             }
         }

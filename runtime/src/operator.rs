@@ -123,9 +123,9 @@ impl<'a, B: Batch> Context<'a, B> {
         self.ports.outputs.emit(output, Box::new(batch))
     }
 
-    /// Whether a receiver is behind. A burst of output should then pause.
+    /// Whether a receiver is behind, or the job has stopped. A burst of output should then pause.
     pub fn is_full(&self) -> bool {
-        self.ports.outputs.is_full()
+        self.ports.outputs.is_full() || self.ports.worker.control.is_stopped()
     }
 
     /// The least watermark of the inputs.

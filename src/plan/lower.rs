@@ -153,8 +153,12 @@ impl Lowering<'_> {
     fn input(&mut self, input: &Input) -> runtime::Input<Elements> {
         let streams = input.outlets.iter().map(|outlet| self.outlet(*outlet));
         let stream = streams.reduce(|all, next| all.union(&next)).expect("a stream has an outlet");
-        let codec =
-            self.plan.codecs.get(&input.record).cloned().unwrap_or_else(input.default_codec);
+        let (name, codec) = match self.plan.codecs.get(&input.record) {
+            Some(chosen) => chosen.clone(),
+            None => (String::new(), (input.default_codec)()),
+        };
+        // Processes that would misread each other's records then refuse to meet.
+        self.graph.describe(&format!("{name};"));
         let exchange = input.exchange.clone().map_or(Exchange::Forward, |(_, exchange)| exchange);
         (stream.with_codec(codec), exchange)
     }

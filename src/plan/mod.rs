@@ -36,7 +36,8 @@ pub(crate) struct Plan {
     /// In topological order.
     pub nodes: Vec<Node>,
     pub options: Options,
-    pub codecs: HashMap<TypeId, Arc<dyn Codec<Elements>>>,
+    /// Each with its name and its type's.
+    pub codecs: HashMap<TypeId, (String, Arc<dyn Codec<Elements>>)>,
     pub counters: BTreeMap<String, Arc<AtomicU64>>,
     /// The program's first mistake.
     mistake: Option<Error>,
@@ -193,6 +194,12 @@ impl Plan {
         self.nodes
             .iter()
             .all(|node| !matches!(&node.work, Work::Source(source) if !source.is_bounded()))
+    }
+
+    /// The name of a source that cannot be read again, if there is one.
+    pub fn unreplayable_source(&self) -> Option<&str> {
+        let is_one = |node: &Node| matches!(&node.work, Work::Source(Source::Polled(source)) if !source.is_replayable());
+        self.nodes.iter().position(is_one).map(|node| self.name(node))
     }
 
     pub fn highest_parallelism(&self) -> usize {

@@ -35,6 +35,8 @@ pub(super) struct Facts {
     pub side_outputs: Vec<SideOutput>,
     /// Whether copies of its outputs meet again in something that depends on their order.
     pub has_rejoining_branches: bool,
+    /// Whether its records are still where files were read, so that some instances may have none.
+    is_uneven: bool,
     /// One for each edge.
     consumers: Vec<(usize, Outlet)>,
 }
@@ -68,16 +70,20 @@ impl Plan {
         if node.uid.is_some() && self.nodes[..number].iter().any(|other| other.uid == node.uid) {
             return Err(Error::invalid("another operator has the same uid"));
         }
+        let forwarded = node.inputs.first().filter(|input| input.exchange.is_none());
+        let senders: Vec<_> =
+            forwarded.iter().flat_map(|input| &input.outlets).map(|from| from.node).collect();
+        let is_uneven = matches!(node.work, Work::Source(Source::Chunked(_)))
+            || senders.iter().any(|&sender| facts[sender].is_uneven);
         let is_single = match &node.work {
-            Work::Watermarks(_) => !self.fuse_into_source(number, facts)? && mode.deterministic,
+            // An instance that never gets a record would hold the watermark back.
+            Work::Watermarks(_) => {
+                let may_starve = is_uneven && node.parallelism.is_none();
+                !self.fuse_into_source(number, facts)? && (mode.deterministic || may_starve)
+            }
             _ => node.is_single,
         };
-        let forwarded = node.inputs.first().filter(|input| input.exchange.is_none());
-        let upstream: Vec<_> = forwarded
-            .iter()
-            .flat_map(|input| &input.outlets)
-            .map(|from| facts[from.node].parallelism)
-            .collect();
+        let upstream: Vec<_> = senders.iter().map(|&sender| facts[sender].parallelism).collect();
         let gathers = mode.deterministic && matches!(node.work, Work::Sink(Order::Total, _));
         let parallelism = match node.parallelism {
             Some(2..) if node.is_single => {
@@ -92,11 +98,11 @@ impl Plan {
             _ if is_single => 1,
             Some(wanted) => wanted,
             None if gathers => 1,
-            None => upstream.iter().copied().max().unwrap_or(mode.workers),
+            None => upstream.iter().copied().max().unwrap_or_else(|| useful_instances(node, mode)),
         };
         let is_rescaled =
             node.parallelism.is_some() && upstream.iter().any(|other| *other != parallelism);
-        facts[number].parallelism = parallelism;
+        (facts[number].parallelism, facts[number].is_uneven) = (parallelism, is_uneven);
         facts[number].stands_alone = forwarded.is_none() || is_rescaled;
         Ok(())
     }
@@ -171,6 +177,13 @@ impl Plan {
             reached[number] = all;
         }
     }
+}
+
+/// A source has no more instances than splits.
+fn useful_instances(node: &Node, mode: Mode) -> usize {
+    let Work::Source(Source::Polled(source)) = &node.work else { return mode.workers };
+    let preferred = if mode.deterministic { 1 } else { mode.workers as u32 };
+    (source.split_count(preferred) as usize).clamp(1, mode.workers)
 }
 
 fn note_side_output(facts: &mut Facts, side: &SideOutput) -> Result<()> {

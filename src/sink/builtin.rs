@@ -133,7 +133,9 @@ impl<T: Data> Sink for Delivering<T> {
     }
 
     fn commit(&self, transactions: Vec<Transaction>) -> FnResult {
-        let take = |id| self.0.staged.as_ref().and_then(|staged| locked(staged).remove(id));
+        // The lock is kept while the reader is slow, which stops the writer too.
+        let Some(mut staged) = self.0.staged.as_ref().map(locked) else { return Ok(()) };
+        let take = |id| staged.remove(id);
         transactions.iter().filter_map(take).flatten().try_for_each(|record| self.0.send(record))
     }
 
@@ -151,8 +153,12 @@ impl<T: Data> SinkWriter for Courier<T> {
     type Committable = Transaction;
 
     fn write(&mut self, record: T) -> FnResult {
-        match self.sink.staged {
-            Some(_) => self.records.push(record),
+        match &self.sink.staged {
+            Some(staged) => {
+                // Waits for a commit that waits for the reader.
+                drop(locked(staged));
+                self.records.push(record);
+            }
             None => self.sink.send(record)?,
         }
         Ok(())

@@ -113,6 +113,9 @@ impl<T: Data> SourceReader for Channel<T> {
 /// Splits take blocks of this many consecutive numbers in turn, and so move through time together.
 const BLOCK: u64 = 8192;
 
+/// A generator with a rate makes up for a delay of so many milliseconds, and not for a longer one.
+const LONGEST_CATCH_UP: f64 = 100.0;
+
 /// Makes a record of each number from 0: Flink's `DataGeneratorSource`. The function must give the same for
 /// a number every time.
 pub struct Generator<F> {
@@ -215,6 +218,9 @@ impl<T: Data, F: Fn(u64) -> T + 'static> SourceReader for GeneratorReader<F> {
             return Ok(Poll::Finished);
         }
         if let Some(gap) = self.gap {
+            self.pace.take_if(|(start, made)| {
+                (now - *start) as f64 - *made as f64 * gap > LONGEST_CATCH_UP
+            });
             let (start, made) = self.pace.get_or_insert((now, 0));
             count = count.min(
                 (((now - *start) as f64 / gap) as u64).saturating_add(1).saturating_sub(*made),

@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use tidelink_operators::interval_join::IntervalJoin;
+use tidelink_operators::interval_join::{IntervalJoin, JoinContext};
 use tidelink_runtime::Error;
 
 use crate::plan::Nature;
@@ -66,7 +66,7 @@ impl<K: Key, L: Data, R: Data> IntervalJoined<K, L, R> {
     /// Calls `function` for each pair. What it emits is stamped with the later of the two timestamps.
     pub fn process<O: Data>(
         self,
-        function: impl Fn(&L, &R, &mut Collector<O>) + Send + Sync + 'static,
+        function: impl Fn(&L, &R, JoinContext, &mut Collector<O>) + Send + Sync + 'static,
     ) -> DataStream<O> {
         let Self { input, lower, upper, left_late, right_late } = self;
         let join = Arc::new(IntervalJoin {

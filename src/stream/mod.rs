@@ -102,6 +102,11 @@ impl<T: Data> DataStream<T> {
         self
     }
 
+    /// The environment of this stream's job.
+    pub fn environment(&self) -> Environment {
+        Environment(Rc::clone(&self.environment))
+    }
+
     /// Names the operator that gives this stream, in errors and in the printed plan.
     #[must_use]
     pub fn name(self, name: &str) -> Self {
@@ -189,7 +194,7 @@ impl<T: Data> DataStream<T> {
     /// Runs the job to its end, and returns this stream's records.
     pub fn execute_and_collect(&self) -> Result<Vec<T>> {
         let collected = self.collect();
-        Environment(Rc::clone(&self.environment)).execute()?;
+        self.environment().execute()?;
         Ok(collected.take())
     }
 }

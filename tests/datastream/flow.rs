@@ -83,3 +83,54 @@ fn a_generator_with_a_rate_is_never_ahead_of_it() {
     wait_until(|| job.counters().rows_read >= 50);
     assert!(u128::from(job.counters().rows_read) <= started.elapsed().as_millis() / 2 + 2);
 }
+
+#[test]
+fn a_slow_reader_of_committed_records_holds_the_source_back() {
+    let env = workers(1);
+    let numbers = env
+        .enable_checkpointing(crate::millis(5))
+        .source(Generator::unbounded(|n| n))
+        .to_channel(1);
+    let job = env.execute_async().unwrap();
+    numbers.recv_timeout(PATIENCE).unwrap();
+    let mut read = Vec::new();
+    wait_until(|| {
+        read.push(job.counters().rows_read);
+        read.ends_with(&[read[read.len() - 1]; 100])
+    });
+}
+
+/// Each timer sets another that is due at once.
+struct Restless;
+
+impl KeyedProcessFunction for Restless {
+    type Key = ();
+    type In = u32;
+    type Out = u32;
+
+    fn process_element(
+        &mut self,
+        record: u32,
+        context: &mut KeyedContext<'_, ()>,
+        out: &mut Collector<u32>,
+    ) -> FnResult {
+        out.collect(record);
+        self.on_timer(0, context, out)
+    }
+
+    fn on_timer(
+        &mut self,
+        _: Millis,
+        context: &mut KeyedContext<'_, ()>,
+        _: &mut Collector<u32>,
+    ) -> FnResult {
+        context.register_processing_time_timer(0);
+        Ok(())
+    }
+}
+
+#[test]
+fn timers_that_never_rest_starve_no_record() {
+    let records = workers(1).from_iter(0..20_000).key_by(|_| ()).process(|_| Ok(Restless));
+    assert_eq!(records.execute_and_collect().unwrap().len(), 20_000);
+}

@@ -203,9 +203,12 @@ fn the_source_that_was_made_first_is_read_first() {
         .connect_broadcast(&words)
         .process(|open| Ok(Allowed(open.broadcast_state("words")?)));
     let allowed = allowed.collect();
+    let numbers = env.from_iter(0..5).connect(&env.from_collection([]));
+    let rest = numbers.process(|open| Ok(Pairs(open.operator_list_state("held")?))).collect();
     let marked = lengths.connect(&words).map(Either::Left, Either::Right).collect();
     env.execute().unwrap();
     assert_eq!(allowed.take(), ["e", "bcd"]);
+    assert_eq!(rest.take(), [1, 23, 4], "what is left at the end has a place in the order");
     assert_eq!(marked.take()[2..4], [Either::Right("e".to_owned()), Either::Left(0)]);
 }
 
@@ -240,6 +243,15 @@ impl CoProcessFunction for Pairs {
         out.collect(0);
         Ok(())
     }
+
+    fn end_input(
+        &mut self,
+        context: &mut ProcessContext<'_>,
+        out: &mut Collector<u32>,
+    ) -> FnResult {
+        out.extend(self.0.items(context).pop());
+        Ok(())
+    }
 }
 
 #[test]
@@ -252,8 +264,11 @@ fn an_instances_own_state_is_restored() {
     let mut harness = TestHarness::new(pairs).unwrap();
     harness.process_element(Some(4), 0).unwrap();
     let mut harness = TestHarness::restore(&harness.snapshot().unwrap(), pairs).unwrap();
-    [None, Some(2)].into_iter().for_each(|record| harness.process_element(record, 0).unwrap());
-    assert_eq!(harness.take_output(), [0, 42]);
+    [None, Some(2), Some(7)]
+        .into_iter()
+        .for_each(|record| harness.process_element(record, 0).unwrap());
+    harness.end_input().unwrap();
+    assert_eq!(harness.take_output(), [0, 42, 7]);
 }
 
 /// Each call is answered by another thread, and only when three are under way, the last one first.

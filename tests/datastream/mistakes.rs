@@ -58,7 +58,7 @@ fn other_mistakes_in_the_program_are_refused() {
     });
     fails("interval join: its interval needs two bounds", |_, n| {
         let keyed = timed(&n).key_by(|n| *n);
-        keyed.interval_join(&keyed, 0..).process(|_, _, out| out.collect(()));
+        keyed.interval_join(&keyed, 0..).process(|_, _, _, out| out.collect(()));
     });
     fails("pattern: ", |_, n| {
         _ = timed(&n).key_by(|n| *n).pattern(Pattern::begin("a").next("a")).select(|_| ())
@@ -74,6 +74,11 @@ fn other_mistakes_in_the_program_are_refused() {
             env.set("execution.checkpointing.intervall", "1 s");
         },
     );
+    fails("a restart would lose records, since the channel source cannot", |env, _| {
+        env.set("restart-strategy.type", "fixed-delay")
+            .from_channel(std::sync::mpsc::channel::<u8>().1)
+            .print();
+    });
     fails("'execution.runtime-mode' must be 'streaming'", |env, _| {
         _ = env.set("execution.runtime-mode", "batch")
     });
@@ -88,6 +93,9 @@ fn a_functions_error_or_panic_fails_the_job() {
     });
     fails("filter: no 7", |_, n| {
         _ = n.try_filter(|n| if *n == 7 { Err("no 7") } else { Ok(false) }).print()
+    });
+    fails("window: too few", |_, n| {
+        _ = n.count_window_all(2).process(|_, _, out: &mut Collector<()>| out.fail("too few"))
     });
     fails("flat_map: no", |_, n| _ = n.try_flat_map(|_| Err::<Option<u8>, _>("no")).print());
     fails("panicked: on purpose", |_, n| {
@@ -124,10 +132,10 @@ fn the_plan_shows_operators_exchanges_and_what_waits() {
         .uid("counts");
     counts.side_output(LATE).union(&keyed.reduce(|a, b| a + b).name("totals")).print();
     let plan = r#"A deterministic job on 2 workers
-0: collection source (parallelism 2)
+0: collection source (parallelism 1)
 1: map of 0 (run by 0)
 2: watermarks of 1 (run by 0)
-3: window combiner of 2 (parallelism 2)
+3: window combiner of 2 (parallelism 1)
 4: window of 3 by key (parallelism 2, uid "counts")
 5: reduce "totals" of 2 by key (parallelism 2, in order)
 6: print sink of 3's "late" + 5 (parallelism 1, in order)

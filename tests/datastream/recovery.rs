@@ -86,6 +86,38 @@ fn a_users_sink_commits_once_through_a_restart() {
     );
 }
 
+#[test]
+fn keys_of_another_type_are_refused() {
+    fn counts<K: tidelink::Key>(
+        key: fn(&u32) -> K,
+        in_windows: bool,
+    ) -> impl Fn(DataStream<u32>) -> DataStream<u64> {
+        move |input| match in_windows {
+            true => input
+                .key_by(key)
+                .window(TumblingEventTimeWindows::of(millis(9)))
+                .count()
+                .map(|all| all.2),
+            false => input.key_by(key).sum(|_| 1).map(|pair| pair.1),
+        }
+    }
+    for in_windows in [false, true] {
+        let mut harness = TestHarness::new(counts(|n| *n, in_windows)).unwrap();
+        harness.process_element(7, 0).unwrap();
+        let snapshot = harness.snapshot().unwrap();
+        let error =
+            TestHarness::restore(&snapshot, counts(u32::to_string, in_windows)).err().unwrap();
+        assert!(
+            error.message().contains("the keys of its restored state are not of the type"),
+            "{error}"
+        );
+        let mut wider =
+            TestHarness::restore(&snapshot, counts(|n| u64::from(*n), in_windows)).unwrap();
+        wider.process_element(7, 0).and_then(|()| wider.end_input()).unwrap();
+        assert_eq!(wider.take_output(), [2]);
+    }
+}
+
 /// It uses what only a self-describing format can hold.
 #[derive(Clone, Serialize, Deserialize)]
 struct Reading {
@@ -181,7 +213,7 @@ fn every_kind(env: &Environment, limits: [Millis; 2]) -> tidelink::sink::Collect
             "sessions",
         ),
         text(
-            keyed.interval_join(&keyed, 1..7).process(|a, b, out| out.collect((a.time, b.time))),
+            keyed.interval_join(&keyed, 1..7).process(|a, b, _, out| out.collect((a.time, b.time))),
             "pairs",
         ),
         text(

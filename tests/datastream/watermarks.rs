@@ -140,3 +140,31 @@ fn a_periodic_watermark_needs_no_record() {
     times.send(110).unwrap();
     assert_eq!(fired.recv_timeout(PATIENCE), Ok((100, 1)));
 }
+
+#[test]
+fn workers_without_input_do_not_hold_watermarks_that_are_made_after_a_branch() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("times"), "10\n150\n").unwrap();
+    let (env, (sender, receiver)) = (live(), mpsc::channel());
+    let files =
+        env.source(FileSource::new(folder.path(), Format::csv()).monitor_continuously(millis(50)));
+    let fired = [env.from_channel(receiver), files].map(|times| {
+        times.sink(tidelink::sink::DiscardingSink);
+        counts(&timed(&times))
+    });
+    let _job = env.execute_async().unwrap();
+    [10, 150].into_iter().for_each(|time| sender.send(time).unwrap());
+    assert_eq!(fired.map(|fired| fired.recv_timeout(PATIENCE)), [Ok((0, 1)); 2]);
+}
+
+#[test]
+fn a_split_whose_records_are_all_filtered_out_is_idle() {
+    let (env, (busy, receiver)) = (live(), mpsc::channel());
+    let heartbeats = env.source(Generator::unbounded(|_| 0).with_rate(1e6)).filter(|_| false);
+    let heartbeats =
+        heartbeats.assign_timestamps_and_watermarks(own_times().with_idleness(millis(30)));
+    let fired = counts(&timed(&env.from_channel(receiver)).union(&heartbeats));
+    let _job = env.execute_async().unwrap();
+    [10, 150].into_iter().for_each(|time| busy.send(time).unwrap());
+    assert_eq!(fired.recv_timeout(PATIENCE), Ok((0, 1)));
+}

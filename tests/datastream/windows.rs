@@ -21,6 +21,14 @@ fn any_of_fires_for_either_and_all_of_for_both() {
 }
 
 #[test]
+fn a_continuous_trigger_on_a_window_of_the_clock_ends_with_the_input() {
+    let windows = timed(&workers(1).from_collection([1]))
+        .window_all(ProcessingTimeSessionWindows::with_gap(crate::PATIENCE));
+    let counts = windows.trigger(ContinuousEventTimeTrigger::of(millis(10))).count();
+    assert_eq!(counts.execute_and_collect().unwrap().len(), 3, "at 10, at its end and at the last");
+}
+
+#[test]
 fn a_continuous_trigger_on_a_global_window_ends_with_the_input() {
     let windows = timed(&workers(1).from_collection([1, 12, 25])).window_all(GlobalWindows);
     let counts = windows.trigger(ContinuousEventTimeTrigger::of(millis(10))).count();
@@ -128,7 +136,8 @@ fn an_interval_join_sets_late_records_aside() {
         .interval_join(&side(1), 0..2)
         .side_output_left_late_data(LEFT)
         .side_output_right_late_data(RIGHT);
-    let pairs = join.process(|left, right, out| out.collect((*left, *right)));
+    let pairs =
+        join.process(|_, _, times, out| out.collect((times.left_timestamp, times.right_timestamp)));
     let (left, right) = (pairs.side_output(LEFT).collect(), pairs.side_output(RIGHT).collect());
     assert_eq!(pairs.execute_and_collect().unwrap(), [(10, 11), (30, 31)]);
     assert_eq!([left.take(), right.take()], [[12], [13]]);

@@ -36,7 +36,7 @@ fn drain(
                 rows.extend(shown);
             }
             Poll::PendingUntil(next) => return (rows, Some(next)),
-            Poll::Finished => return (rows, None),
+            _ => return (rows, None),
         }
     }
 }

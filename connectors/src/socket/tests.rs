@@ -34,7 +34,7 @@ impl Pair {
         match self.reader.poll(self.now, limit)? {
             Poll::Records(batch) => return Ok(self.table.show(&batch)),
             Poll::PendingUntil(next) => self.now = next,
-            Poll::Finished => panic!("a socket has no end"),
+            _ => panic!("a socket has no end"),
         }
         Ok(Vec::new())
     }

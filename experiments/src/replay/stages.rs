@@ -48,7 +48,7 @@ pub fn build(mut records: DataStream<Record>, stages: &[Stage]) -> Result<DataSt
                     &right,
                     (bound(lower, lower_exclusive), bound(upper, upper_exclusive)),
                 )
-                .process(|left, right, out| out.collect(pair(left, right)))
+                .process(|left, right, _, out| out.collect(pair(left, right)))
             }
         };
         let mut report = |outputs: &DataStream<Output>, tag| {

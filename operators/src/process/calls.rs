@@ -67,6 +67,15 @@ pub trait Logic: 'static {
         Ok(())
     }
 
+    /// Called when all inputs have ended and all event-time timers have fired.
+    fn end_input(
+        &mut self,
+        _context: &mut ProcessContext<'_>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
+
     /// Called once, last.
     fn close(&mut self) -> FnResult {
         Ok(())
@@ -98,6 +107,7 @@ pub(super) trait Calls {
     fn on_timer(&mut self, timer: (TimeDomain, Millis), key: &[u8], scope: Scope<'_>) -> FnResult;
     fn outputs(&mut self) -> &mut Outputs;
     fn flush(&mut self, context: &mut Context<'_, Elements>) -> Result<()>;
+    fn end_input(&mut self, context: &mut ProcessContext<'_>) -> FnResult;
     fn close(&mut self) -> FnResult;
 }
 
@@ -153,6 +163,10 @@ impl<L: Logic> Calls for Typed<L> {
 
     fn flush(&mut self, context: &mut Context<'_, Elements>) -> Result<()> {
         self.out.flush(context)
+    }
+
+    fn end_input(&mut self, context: &mut ProcessContext<'_>) -> FnResult {
+        self.logic.end_input(context, &mut self.out)
     }
 
     fn close(&mut self) -> FnResult {

@@ -3,12 +3,10 @@
 //! Each parallel instance has a value of its own. Its fields are not checkpointed: what must outlive a
 //! failure goes in the state that it made when it was opened.
 
-use std::marker::PhantomData;
-
 use tidelink_runtime::Millis;
 
-use super::{BroadcastContext, Call, KeyedContext, Logic, ProcessContext};
-use crate::stream::{Collector, Data, Either, FnResult, Key};
+use super::{BroadcastContext, KeyedContext, ProcessContext};
+use crate::stream::{Collector, Data, FnResult, Key};
 
 /// Handles records one by one, with their times and with side outputs.
 pub trait ProcessFunction: 'static {
@@ -24,6 +22,15 @@ pub trait ProcessFunction: 'static {
         context: &mut ProcessContext<'_>,
         out: &mut Collector<Self::Out>,
     ) -> FnResult;
+
+    /// Called when all input has ended, to emit what the function still holds. That has no timestamp.
+    fn end_input(
+        &mut self,
+        _context: &mut ProcessContext<'_>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
 
     /// Called once, when the input has ended or the run stops.
     fn close(&mut self) -> FnResult {
@@ -88,6 +95,15 @@ pub trait CoProcessFunction: 'static {
         context: &mut ProcessContext<'_>,
         out: &mut Collector<Self::Out>,
     ) -> FnResult;
+
+    /// Called when all input has ended, to emit what the function still holds. That has no timestamp.
+    fn end_input(
+        &mut self,
+        _context: &mut ProcessContext<'_>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
 
     /// Called once, when the inputs have ended or the run stops.
     fn close(&mut self) -> FnResult {
@@ -163,6 +179,15 @@ pub trait BroadcastProcessFunction: 'static {
         out: &mut Collector<Self::Out>,
     ) -> FnResult;
 
+    /// Called when all input has ended, to emit what the function still holds. That has no timestamp.
+    fn end_input(
+        &mut self,
+        _context: &mut ProcessContext<'_>,
+        _out: &mut Collector<Self::Out>,
+    ) -> FnResult {
+        Ok(())
+    }
+
     /// Called once, when the inputs have ended or the run stops.
     fn close(&mut self) -> FnResult {
         Ok(())
@@ -211,92 +236,3 @@ pub trait KeyedBroadcastProcessFunction: 'static {
         Ok(())
     }
 }
-
-/// Makes a [`Logic`] of a function. `Kind` tells as which of the six, since one type may be several.
-pub struct Adapted<F, Kind>(F, PhantomData<Kind>);
-
-/// Defines a kind, the constructor that chooses it, and how a record reaches the function.
-macro_rules! adapt {
-    ($kind:ident, $new:ident, $function:ident, $key:ty, $input:ty, $($timers:ident)?,
-     |$f:ident, $value:ident, $call:ident, $out:ident| $on_element:expr) => {
-        pub struct $kind;
-
-        impl<F: $function> Adapted<F, $kind> {
-            #[doc = concat!("For a [`", stringify!($function), "`].")]
-            pub fn $new(function: F) -> Self {
-                Self(function, PhantomData)
-            }
-        }
-
-        impl<F: $function> Logic for Adapted<F, $kind> {
-            type Key = $key;
-            type In = $input;
-            type Out = F::Out;
-
-            fn on_element(
-                &mut self,
-                $value: $input,
-                $call: Call<'_, $key>,
-                $out: &mut Collector<F::Out>,
-            ) -> FnResult {
-                let $f = &mut self.0;
-                $on_element
-            }
-
-            $(fn $timers(
-                &mut self,
-                time: Millis,
-                context: &mut KeyedContext<'_, $key>,
-                out: &mut Collector<F::Out>,
-            ) -> FnResult {
-                self.0.on_timer(time, context, out)
-            })?
-
-            fn close(&mut self) -> FnResult {
-                self.0.close()
-            }
-        }
-    };
-}
-
-adapt!(Plain, plain, ProcessFunction, (), F::In, , |f, value, call, out| {
-    f.process_element(value, &mut call.unkeyed(), out)
-});
-
-adapt!(Keyed, keyed, KeyedProcessFunction, F::Key, F::In, on_timer, |f, value, call, out| {
-    f.process_element(value, &mut call.keyed(), out)
-});
-
-adapt!(Co, co, CoProcessFunction, (), Either<F::In1, F::In2>, , |f, value, call, out| match value {
-    Either::Left(value) => f.process_element1(value, &mut call.unkeyed(), out),
-    Either::Right(value) => f.process_element2(value, &mut call.unkeyed(), out),
-});
-
-adapt!(
-    KeyedCo, keyed_co, KeyedCoProcessFunction, F::Key, Either<F::In1, F::In2>, on_timer,
-    |f, value, call, out| match value {
-        Either::Left(value) => f.process_element1(value, &mut call.keyed(), out),
-        Either::Right(value) => f.process_element2(value, &mut call.keyed(), out),
-    }
-);
-
-adapt!(
-    Broadcast, broadcast, BroadcastProcessFunction, (), Either<F::In, F::Broadcast>, ,
-    |f, value, call, out| match value {
-        Either::Left(value) => f.process_element(value, &mut call.unkeyed(), out),
-        Either::Right(value) => {
-            f.process_broadcast_element(value, &mut BroadcastContext(call.unkeyed()), out)
-        }
-    }
-);
-
-adapt!(
-    KeyedBroadcast, keyed_broadcast, KeyedBroadcastProcessFunction, F::Key,
-    Either<F::In, F::Broadcast>, on_timer,
-    |f, value, call, out| match value {
-        Either::Left(value) => f.process_element(value, &mut call.keyed(), out),
-        Either::Right(value) => {
-            f.process_broadcast_element(value, &mut BroadcastContext(call.unkeyed()), out)
-        }
-    }
-);

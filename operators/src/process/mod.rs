@@ -1,5 +1,6 @@
 //! Functions with state and timers, and the operator that calls them.
 
+mod adapters;
 mod calls;
 mod clock;
 mod context;
@@ -8,12 +9,13 @@ mod open;
 mod operator;
 mod state;
 
+pub use adapters::Adapted;
 pub use calls::{Call, Logic};
 pub(crate) use clock::{rank, step_reaching};
 pub(crate) use context::KeyTimers;
 pub use context::{BroadcastContext, KeyedContext, ProcessContext};
 pub use functions::{
-    Adapted, BroadcastProcessFunction, CoProcessFunction, KeyedBroadcastProcessFunction,
+    BroadcastProcessFunction, CoProcessFunction, KeyedBroadcastProcessFunction,
     KeyedCoProcessFunction, KeyedProcessFunction, ProcessFunction,
 };
 pub use open::{KeyedOpenContext, OpenContext};

@@ -13,7 +13,8 @@ use super::context::TimerChange;
 use super::state::States;
 use super::{KeyedOpenContext, Logic, OpenContext, ProcessContext, rank, step_reaching};
 use crate::stream::{
-    Cause, Elements, FnResult, KeySelector, NO_TIMESTAMP, Stamps, TimeDomain, Wiring, failure,
+    Cause, Elements, FnResult, KeySelector, KeyWitness, NO_TIMESTAMP, Stamps, TimeDomain, Wiring,
+    failure,
 };
 
 /// A round has at most this many records, and as many timers.
@@ -28,6 +29,7 @@ struct Backlog {
     rows: std::ops::Range<usize>,
     /// The operator's bound when the batch came.
     bound: OrderKey,
+    is_new: bool,
 }
 
 /// A step of the watermark whose timers are firing.
@@ -40,7 +42,10 @@ struct Step {
 /// Runs a [`Logic`].
 pub struct Process {
     name: String,
+    instance: usize,
     calls: Box<dyn Calls>,
+    /// `None` without keys.
+    witness: Option<KeyWitness>,
     states: States,
     /// By [`TimeDomain`], or none.
     timers: Vec<Timers>,
@@ -72,22 +77,27 @@ impl Process {
         let mut states = States::default();
         let logic = open(&mut KeyedOpenContext(OpenContext { setup, states: &mut states }))
             .map_err(|error| failure(error).context(&wiring.name))?;
+        let witness =
+            selector.as_ref().map(|_| KeyWitness::open::<L::Key>(setup, wiring)).transpose()?;
         let calls = Box::new(Typed::new(logic, selector, wiring));
-        Self::around(calls, states, has_timers, setup, wiring)
+        Self::around(calls, (states, witness), has_timers, setup, wiring)
     }
 
     fn around(
         calls: Box<dyn Calls>,
-        states: States,
+        (states, witness): (States, Option<KeyWitness>),
         has_timers: bool,
         setup: &mut Setup,
         wiring: &Wiring,
     ) -> Result<Self> {
+        let instance = setup.instance().index;
         let names = ["event-time timers", "processing-time timers"].into_iter();
         let timers = names.filter(|_| has_timers).map(|name| setup.timers(name, Schema::serde()));
         Ok(Self {
             name: wiring.name.clone(),
+            instance,
             calls,
+            witness,
             states,
             timers: timers.collect::<Result<_>>()?,
             timer_changes: Vec::new(),
@@ -148,10 +158,14 @@ impl Process {
         let count = backlog.rows.len().min(ROUND_CALLS);
         let keys = self.calls.next_keys(count)?;
         self.select(&keys)?;
+        self.witness.iter_mut().for_each(|witness| witness.note(&keys));
         let (calls, mut scope) = self.scope(0, (NO_TIMESTAMP, self.now));
         calls.look_ahead(&mut scope.context);
-        let is_clock_fired = self.fire_clock(backlog.bound)?;
-        for row in (0..count).take_while(|_| is_clock_fired) {
+        // One round for each batch, so that neither the clock's timers nor the records starve.
+        if std::mem::take(&mut backlog.is_new) {
+            self.fire_clock(backlog.bound)?;
+        }
+        for row in 0..count {
             let at = backlog.rows.start;
             if let Some(key) = backlog.stamps.key(at) {
                 if !self.advance(key.watermark, context)? {
@@ -231,19 +245,16 @@ impl Process {
         Ok(false)
     }
 
-    /// Fires the processing-time timers that are due. Returns false if the round is over before that.
-    fn fire_clock(&mut self, bound: OrderKey) -> Result<bool> {
+    /// Fires the processing-time timers that are due, until the round is over.
+    fn fire_clock(&mut self, bound: OrderKey) -> Result<()> {
         let domain = TimeDomain::ProcessingTime;
-        while self.earliest(domain).is_some_and(|time| time <= self.now) {
-            if self.round_is_over() {
-                return Ok(false);
-            }
+        while self.earliest(domain).is_some_and(|time| time <= self.now) && !self.round_is_over() {
             if let Some((time, key)) = self.timers[domain as usize].pop_due(self.now)? {
                 self.earliest_now = self.earliest_now.max(time + 1);
                 self.fire((domain, time), &key, bound.max(self.last_key))?;
             }
         }
-        Ok(true)
+        Ok(())
     }
 
     fn fire(&mut self, timer: (TimeDomain, Millis), key: &[u8], place: OrderKey) -> Result<()> {
@@ -263,6 +274,18 @@ impl Process {
         self.change_timers(key)
     }
 
+    fn end_input(&mut self, context: &mut Context<'_, Elements>) -> Result<()> {
+        let (place, instance) =
+            (context.fired_key_after(Millis::MAX, 0), self.instance.to_be_bytes());
+        let outputs = self.calls.outputs();
+        outputs.begin(Cause::Firing(place, &instance));
+        outputs.timestamp = NO_TIMESTAMP;
+        let (calls, mut scope) = self.scope(0, (NO_TIMESTAMP, context.now()));
+        let ended = calls.end_input(&mut scope.context).and_then(|()| self.close());
+        ended.map_err(|error| self.blame(error))?;
+        self.calls.flush(context).map_err(|error| error.context(&self.name))
+    }
+
     fn close(&mut self) -> FnResult {
         if std::mem::replace(&mut self.is_closed, true) { Ok(()) } else { self.calls.close() }
     }
@@ -280,7 +303,7 @@ impl Operator for Process {
     ) -> Result<()> {
         let rows = 0..batch.len();
         let stamps = self.calls.load(input, batch);
-        self.backlog = Some(Backlog { stamps, rows, bound: context.bound() });
+        self.backlog = Some(Backlog { stamps, rows, bound: context.bound(), is_new: true });
         Ok(())
     }
 
@@ -307,8 +330,8 @@ impl Operator for Process {
             }
         }
         self.watermark = self.watermark.max(limit);
-        if context.has_ended() {
-            self.close().map_err(|error| self.blame(error))?;
+        if context.has_ended() && !self.is_closed {
+            self.end_input(context)?;
         }
         Ok(Firing::Done)
     }
@@ -320,7 +343,7 @@ impl Operator for Process {
         let round = |this: &mut Self, context: &Context<'_, Elements>| {
             this.select(&Keys::default())?;
             // One round at a time, or a timer that always sets another would keep the worker.
-            this.fire_clock(context.bound()).map(|_| true)
+            this.fire_clock(context.bound()).map(|()| true)
         };
         self.in_rounds(context, round)?;
         for state in &mut self.states.0 {
@@ -335,6 +358,7 @@ impl Operator for Process {
 
     fn state(&mut self) -> Vec<StateRef<'_>> {
         let states = self.states.0.iter_mut().map(|state| state.lend());
+        let states = states.chain(self.witness.iter_mut().map(KeyWitness::as_state));
         states.chain(self.timers.iter_mut().map(Timers::as_state)).collect()
     }
 

@@ -98,7 +98,7 @@ pub(crate) struct Outputs {
     unnumbered: Option<usize>,
     /// How many outputs are not yet emitted.
     pub count: usize,
-    misuse: Option<Error>,
+    failure: Option<Error>,
 }
 
 impl Outputs {
@@ -193,7 +193,7 @@ impl<T: Data> Collector<T> {
             siblings: 0,
             unnumbered: None,
             count: 0,
-            misuse: None,
+            failure: None,
         };
         Self { items: Vec::new(), outputs }
     }
@@ -214,14 +214,19 @@ impl<T: Data> Collector<T> {
         let (side, items) = &mut outputs.sides[at];
         match (&mut **items as &mut dyn Any).downcast_mut::<Vec<S>>() {
             Some(items) => items.push(record),
-            None => return outputs.misuse = Some(side.has_two_types()),
+            None => return outputs.failure = Some(side.has_two_types()),
         }
         outputs.stamp(at + 1);
     }
 
+    /// Fails the job, from a function that cannot return an error. Nothing more is emitted.
+    pub fn fail(&mut self, error: impl Into<Box<dyn std::error::Error + Send + Sync>>) {
+        self.outputs.failure.get_or_insert_with(|| super::failure(error.into()));
+    }
+
     /// Sends on all that was collected. A record's outputs must be complete.
     pub(crate) fn flush(&mut self, context: &mut Context<'_, Elements>) -> Result<()> {
-        match self.outputs.misuse.take() {
+        match self.outputs.failure.take() {
             Some(error) => Err(error),
             None if self.outputs.count == 0 => Ok(()),
             None => self.outputs.emit(Box::new(std::mem::take(&mut self.items)), context),

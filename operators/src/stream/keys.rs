@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use tidelink_runtime::state::{Keys, Packed};
-use tidelink_runtime::{Error, Exchange, Result};
+use serde_bytes::ByteBuf;
+use tidelink_runtime::state::{Keys, ListState, Packed, Redistribution, StateRef};
+use tidelink_runtime::{Error, Exchange, Result, Setup};
 
-use super::{Data, Either, Elements, Key};
+use super::{Data, Either, Elements, Key, Wiring};
 
 /// A key function, with its loop over a batch, in which it is inlined.
 trait Select<K, T>: Send + Sync {
@@ -88,4 +89,35 @@ pub(crate) fn decode_key<K: Key>(bytes: &[u8]) -> Result<K> {
     rmp_serde::from_slice(bytes).map_err(|error| {
         Error::invalid(format_args!("a stored key does not fit its type: {error}"))
     })
+}
+
+/// One key that an operator has stored. State is found by its key's bytes, so after a change of the keys'
+/// type it would just seem empty. A restore fails instead, unless this key still means the same.
+pub(crate) struct KeyWitness(ListState<ByteBuf>);
+
+impl KeyWitness {
+    pub fn open<K: Key>(setup: &mut Setup, wiring: &Wiring) -> Result<Self> {
+        let mut keys: ListState<ByteBuf> = setup.list_state("sample key", Redistribution::Union)?;
+        for stored in keys.iter() {
+            let mut again = Vec::new();
+            let fits = decode_key::<K>(stored).and_then(|key| encode_key(&key, &mut again));
+            if fits.is_err() || again != **stored {
+                let key = std::any::type_name::<K>();
+                let error = format!("the keys of its restored state are not of the type {key}");
+                return Err(Error::invalid(error).context(&wiring.name));
+            }
+        }
+        keys.truncate(1);
+        Ok(Self(keys))
+    }
+
+    pub fn note(&mut self, keys: &Keys) {
+        if self.0.is_empty() {
+            self.0.extend(keys.packed().iter().next().map(ByteBuf::from));
+        }
+    }
+
+    pub fn as_state(&mut self) -> StateRef<'_> {
+        self.0.as_state()
+    }
 }

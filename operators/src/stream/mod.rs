@@ -14,7 +14,7 @@ pub(crate) use collector::{Cause, Outputs};
 pub use collector::{Collector, OutputTag, SideOutput};
 pub use elements::Elements;
 pub use keys::KeySelector;
-pub(crate) use keys::{decode_key, encode_key, encode_keys};
+pub(crate) use keys::{KeyWitness, decode_key, encode_key, encode_keys};
 #[cfg(feature = "abomonation")]
 pub use plain::Plain;
 use serde::de::DeserializeOwned;

@@ -14,7 +14,7 @@
 use abomonation::Abomonation;
 use tidelink_runtime::Result;
 
-use super::wire::{cannot_read, cannot_write};
+use super::wire::{ABOMONATION, cannot_read, cannot_write};
 use super::{Data, WireCodec};
 
 mod sealed {
@@ -80,7 +80,7 @@ impl<T: Plain> WireCodec<T> {
     /// Abomonation, which copies records as they lie in memory. It is the fastest, but checks almost
     /// nothing: all processes of the job must run the same build on the same kind of machine.
     pub fn abomonation() -> Self {
-        Self { write, read }
+        Self { form: ABOMONATION, write, read }
     }
 }
 
@@ -94,8 +94,9 @@ fn read<T: Abomonation + Clone>(bytes: &[u8]) -> Result<Vec<T>> {
     // SAFETY: `words` has at least that many initialised bytes, and is not used while these are.
     let aligned = unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), bytes.len()) };
     aligned.copy_from_slice(bytes);
-    // SAFETY: a peer of this job wrote the bytes with `write` for the same type. They begin at a
-    // multiple of 8, so by the module's argument each piece is aligned. The clone owns all it holds.
+    // SAFETY: a peer wrote the bytes with `write`, as their form says, and for the same type, as the
+    // processes checked when they met. They begin at a multiple
+    // of 8, so by the module's argument each piece is aligned. The clone owns all it holds.
     match unsafe { abomonation::decode::<Vec<T>>(aligned) } {
         Some((items, [])) => Ok(items.clone()),
         _ => Err(cannot_read("its batch has the wrong length")),

@@ -11,11 +11,14 @@ use tidelink_runtime::{Codec, Error, Millis, Order, Result, Tail};
 use super::{Data, Elements, Stamps};
 
 pub(super) const STORED: u8 = 1;
-const IN_TRANSIT: u8 = 0;
+const BINCODE: u8 = 2;
+#[cfg(feature = "abomonation")]
+pub(super) const ABOMONATION: u8 = 3;
 
 /// How records of type `T` travel between processes. Within a process they are never encoded, and
 /// checkpoints always use MessagePack.
 pub struct WireCodec<T> {
+    pub(super) form: u8,
     pub(super) write: fn(&Vec<T>, &mut Vec<u8>) -> Result<()>,
     pub(super) read: fn(&[u8]) -> Result<Vec<T>>,
 }
@@ -46,7 +49,7 @@ pub(super) fn write_head(form: u8, stamps: &Stamps, out: &mut Vec<u8>) -> Result
 /// fields and `serde_json::Value`, except that `Some(None)` and `Some(())` come back as `None`.
 impl<T: Data> Default for WireCodec<T> {
     fn default() -> Self {
-        Self { write: write_message_pack, read: read_message_pack }
+        Self { form: STORED, write: write_message_pack, read: read_message_pack }
     }
 }
 
@@ -55,9 +58,16 @@ impl<T: Data> WireCodec<T> {
     /// always write the same fields: no untagged enums, `flatten` or `skip_serializing_if`.
     pub fn bincode() -> Self {
         Self {
+            form: BINCODE,
             write: |items, out| bincode::serialize_into(out, items).map_err(cannot_write),
             read: |bytes| bincode::deserialize(bytes).map_err(cannot_read),
         }
+    }
+}
+
+impl<T> std::fmt::Debug for WireCodec<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "WireCodec<{}>({})", std::any::type_name::<T>(), self.form)
     }
 }
 
@@ -69,7 +79,7 @@ impl<T: Data> From<WireCodec<T>> for Arc<dyn Codec<Elements>> {
 
 impl<T: Data> Codec<Elements> for WireCodec<T> {
     fn encode(&self, batch: &Elements, out: &mut Vec<u8>) -> Result<()> {
-        write_head(IN_TRANSIT, &batch.stamps, out)?;
+        write_head(self.form, &batch.stamps, out)?;
         (self.write)(batch.vec(), out)
     }
 
@@ -77,8 +87,12 @@ impl<T: Data> Codec<Elements> for WireCodec<T> {
         let (form, stamps) = read_head(&mut bytes)?;
         let items = match form {
             STORED => read_message_pack(bytes)?,
-            IN_TRANSIT => (self.read)(bytes)?,
-            _ => return Err(cannot_read(format_args!("its batch has the unknown form {form}"))),
+            _ if form == self.form => (self.read)(bytes)?,
+            _ => {
+                return Err(cannot_read(format_args!(
+                    "its batch has the form {form} of another codec"
+                )));
+            }
         };
         Ok(Elements::new(items, stamps))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tidelink_runtime::{Error, Millis, Result, millis};
 
 use super::assigners::check_length;
-use super::{Clock, MergingTrigger, Trigger, TriggerContext, TriggerResult, Window};
+use super::{Clock, MergingTrigger, Trigger, TriggerContext, TriggerResult};
 use crate::stream::{Data, TimeDomain};
 
 fn fire_if(fires: bool) -> TriggerResult {
@@ -94,8 +94,15 @@ impl<C: Clock> ContinuousTrigger<C> {
         if context.cleanup.is_none_or(|(domain, _)| domain == C::DOMAIN) {
             time = time.min(context.window.max_timestamp());
         }
-        // At the end of input a global window would otherwise fire for ever.
-        if context.window == Window::GLOBAL && has_ended::<C>(context) {
+        // At the end of input a window without an end in event time would fire for ever.
+        let is_endless = context.cleanup.is_none_or(|(domain, _)| domain != C::DOMAIN);
+        if is_endless
+            && C::DOMAIN == TimeDomain::EventTime
+            && context.times.watermark == Millis::MAX
+        {
+            if after == Millis::MAX {
+                return;
+            }
             time = Millis::MAX;
         }
         *next = Some(time);

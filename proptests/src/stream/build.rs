@@ -98,7 +98,7 @@ impl Stage {
                 .assign_timestamps_and_watermarks(watermarks(delay, false)),
             Self::IntervalJoin(reach) => by_key(&rows.filter(is_even))
                 .interval_join(&by_key(&rows.filter(|row| !is_even(row))), -reach..=reach / 2)
-                .process(|left, right, out| out.collect(paired(left, right))),
+                .process(|left, right, _, out| out.collect(paired(left, right))),
             Self::Async { keeps_order } => {
                 let call = AsyncCall::new(Duration::from_hours(1), dawdle).with_capacity(3);
                 if keeps_order { rows.ordered_wait(call) } else { rows.unordered_wait(call) }

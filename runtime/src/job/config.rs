@@ -86,6 +86,11 @@ impl JobConfig {
         self.checkpoints.interval.is_some()
     }
 
+    /// Whether a source that cannot be read again is logged, so that a restart loses nothing of it.
+    pub fn logs_sources(&self) -> bool {
+        self.checkpoints.is_on()
+    }
+
     /// Whether a failed job may run again by itself.
     pub fn restarts(&self) -> bool {
         !matches!(self.restart_strategy, RestartStrategy::Never)

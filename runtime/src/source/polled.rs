@@ -143,8 +143,13 @@ impl<B: Batch> Poller<B> {
                 self.metrics.read(batch.len(), 0);
                 self.pace.emitted(batch.len() as u64, now);
                 let marked = Marks::of(&self.event_time, batch, &mut split.memory, now)?;
+                // Steps that run in the source may have dropped all that it read.
+                match marked.0.is_empty() {
+                    true => self.idleness.found_nothing(&mut split.silence, now),
+                    false => split.silence = Silence::default(),
+                }
                 split.position.emit(marked, (self.node, self.keys), context)?;
-                self.splits.push_back(OpenSplit { silence: Silence::default(), ..split });
+                self.splits.push_back(split);
                 self.lead.emitted_up_to(self.hold());
             }
             Poll::PendingUntil(due) => {

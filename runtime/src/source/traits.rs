@@ -130,6 +130,7 @@ pub trait SplitReader<B> {
 }
 
 /// What a reader answers when it is polled.
+#[non_exhaustive]
 pub enum Poll<B> {
     /// The next records.
     Records(B),

@@ -52,7 +52,7 @@ impl<T: 'static> Pair<T> {
                 self.records.extend(batch.items);
             }
             Poll::PendingUntil(next) => self.now = next,
-            Poll::Finished => return Ok(true),
+            _ => return Ok(true),
         }
         Ok(false)
     }

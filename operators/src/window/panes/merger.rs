@@ -14,7 +14,7 @@ use super::table::{Entries, Table};
 use super::{Partial, Shared, closed_by};
 use crate::process::{rank, step_reaching};
 use crate::stream::{
-    Cause, Collector, Data, Elements, Key, Wiring, decode_key, encode_key, encode_keys,
+    Cause, Collector, Data, Elements, Key, KeyWitness, Wiring, decode_key, encode_key, encode_keys,
 };
 use crate::window::{AggregateFunction, Pane, Window, WindowContext};
 
@@ -39,10 +39,12 @@ enum Results<K, Accumulator> {
 /// The second of the two operators.
 pub struct Merger<K, A: AggregateFunction, O> {
     plan: Shared<K, A, O>,
+    name: String,
     cache: BTreeMap<Pane, Table<K, A::Accumulator>>,
     cached: usize,
     most_cached: usize,
     stored: Stored<A::Accumulator>,
+    witness: KeyWitness,
     /// The windows that this has closed are emitted, or the last of them is firing.
     emitted: Millis,
     /// That of the last finished `on_time`.
@@ -74,11 +76,13 @@ impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
         Ok(Self {
             plan: Arc::clone(plan),
             cache: BTreeMap::new(),
+            name: wiring.name.clone(),
             cached: 0,
             most_cached: setup
                 .memory_limit()
                 .map_or(usize::MAX, |all| all / 4 / BYTES_PER_ACCUMULATOR),
             stored: setup.keyed_state(&name, Schema::serde(), Vec::new)?,
+            witness: KeyWitness::open::<K>(setup, wiring)?,
             emitted: watermark,
             watermark,
             firing: None,
@@ -87,6 +91,7 @@ impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
     }
 
     fn store(&mut self, to: Namespace, keys: &Keys, partials: Vec<A::Accumulator>) -> Result<()> {
+        self.witness.note(keys);
         let (slots, cells) = self.stored.entries(to, keys)?;
         for (slot, partial) in slots.into_iter().zip(partials) {
             match &mut cells[slot as usize] {
@@ -225,7 +230,7 @@ impl<K: Key, A: AggregateFunction, O: Data> Merger<K, A, O> {
                 &mut self.out,
             );
         }
-        self.out.flush(context)
+        self.out.flush(context).map_err(|error| error.context(&self.name))
     }
 }
 
@@ -296,6 +301,6 @@ impl<K: Key, A: AggregateFunction, O: Data> Operator for Merger<K, A, O> {
     }
 
     fn state(&mut self) -> Vec<StateRef<'_>> {
-        vec![self.stored.as_state()]
+        vec![self.stored.as_state(), self.witness.as_state()]
     }
 }
