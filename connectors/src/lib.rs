@@ -19,6 +19,8 @@ mod column;
 #[cfg(feature = "table")]
 mod datagen;
 #[cfg(feature = "table")]
+mod dead_letters;
+#[cfg(feature = "table")]
 mod filesystem;
 #[cfg(feature = "table")]
 mod format;

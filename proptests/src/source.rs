@@ -80,7 +80,7 @@ impl<B> ChunkReader<B> for Batches<B> {
         let end = range.end.div_ceil(ROW_BYTES);
         let first = (range.start.div_ceil(ROW_BYTES) + u64::from(guesses_wrong)).min(end);
         let records = Ok((self.batch)(&rows[first as usize..end as usize]));
-        Chunk { begin: first * ROW_BYTES, end: end * ROW_BYTES, records }
+        Chunk::new(first * ROW_BYTES, end * ROW_BYTES, records)
     }
 }
 

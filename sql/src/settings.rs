@@ -24,6 +24,7 @@ impl Settings {
             ("execution.runtime-mode", "streaming"),
             ("table.dynamic-table-options.enabled", "true"),
             ("table.exec.legacy-cast-behaviour", "disabled"),
+            ("table.exec.source.cdc-events-duplicate", "false"),
             ("table.exec.sink.require-on-conflict", "true"),
             ("table.exec.sink.type-length-enforcer", "ignore"),
             ("table.sql-dialect", "default"),

@@ -57,6 +57,9 @@ pub fn summary(
     };
     let mut text =
         format!("{name}: {verb} {:.2} s, {} read", elapsed.as_secs_f64(), rows(counters.rows_read));
+    if counters.skipped_records > 0 {
+        text += &format!(", {} skipped as bad", grouped(counters.skipped_records));
+    }
     if !delays.is_empty() {
         text += &format!(", {} dropped as late", grouped(counters.late_rows));
     }

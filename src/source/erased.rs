@@ -34,6 +34,10 @@ impl<T: Data> ChunkedSource<Elements> for Erased<Arc<dyn ChunkedSource<Records<T
         self.0.discovery_interval()
     }
 
+    fn is_one_log(&self) -> bool {
+        self.0.is_one_log()
+    }
+
     fn reader(&self) -> Result<Box<dyn ChunkReader<Elements>>> {
         Ok(Box::new(Erased(self.0.reader()?)))
     }
@@ -41,8 +45,12 @@ impl<T: Data> ChunkedSource<Elements> for Erased<Arc<dyn ChunkedSource<Records<T
 
 impl<T: Data> ChunkReader<Elements> for Erased<Box<dyn ChunkReader<Records<T>>>> {
     fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<Elements> {
-        let Chunk { begin, end, records } = self.0.read(split, range);
-        Chunk { begin, end, records: records.map(elements) }
+        let Chunk { begin, end, records, skipped } = self.0.read(split, range);
+        Chunk { begin, end, records: records.map(elements), skipped }
+    }
+
+    fn set_aside(&mut self, letters: &[u8]) -> Result<()> {
+        self.0.set_aside(letters)
     }
 
     fn describe(&mut self, split: &Split, offset: u64) -> String {
@@ -80,6 +88,10 @@ impl<T: Data> PolledSource<Elements> for Erased<Arc<dyn PolledSource<Records<T>>
 impl<T: Data> SplitReader<Elements> for Erased<Box<dyn SplitReader<Records<T>>>> {
     fn poll(&mut self, now: Millis, limit: usize) -> Result<Poll<Elements>> {
         Ok(self.0.poll(now, limit)?.map(elements))
+    }
+
+    fn take_skipped(&mut self) -> u64 {
+        self.0.take_skipped()
     }
 
     fn set_waker(&mut self, waker: Waker) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tidelink_operators::stream::Elements;
 use tidelink_runtime::source::{
-    ChunkRange, ChunkedSource, Poll, PolledSource, Source, Split, SplitReader,
+    ChunkRange, ChunkReader, ChunkedSource, Poll, PolledSource, Source, Split, SplitReader,
 };
 use tidelink_runtime::{Error, Millis, Result};
 
@@ -27,6 +27,9 @@ struct Reader {
     split: Split,
     splits: u32,
     next: u64,
+    /// The reader of a stream, which a new one would have to read from its start.
+    kept: Option<Box<dyn ChunkReader<Elements>>>,
+    skipped: u64,
 }
 
 impl PolledSource<Elements> for Files {
@@ -56,7 +59,14 @@ impl PolledSource<Elements> for Files {
                 ));
             }
         };
-        Ok(Box::new(Reader { source: Arc::clone(&self.source), split, splits, next }))
+        Ok(Box::new(Reader {
+            source: Arc::clone(&self.source),
+            split,
+            splits,
+            next,
+            kept: None,
+            skipped: 0,
+        }))
     }
 }
 
@@ -67,12 +77,20 @@ impl SplitReader<Elements> for Reader {
         }
         let end = self.split.length.min(self.next + limit as u64 * BYTES_PER_RECORD);
         // A reader of its own for each poll, since there may be more splits than a process can keep open.
-        let chunk = self
-            .source
-            .reader()?
-            .read(&self.split, ChunkRange { start: self.next, end, exact: true });
+        let mut reader = self.kept.take().map_or_else(|| self.source.reader(), Ok)?;
+        let chunk = reader.read(&self.split, ChunkRange { start: self.next, end, exact: true });
+        let records = chunk.records?;
+        if !chunk.skipped.letters.is_empty() {
+            reader.set_aside(&chunk.skipped.letters)?;
+        }
+        self.skipped += chunk.skipped.count;
+        self.kept = self.split.is_stream().then_some(reader);
         self.next = chunk.end;
-        chunk.records.map(Poll::Records)
+        Ok(Poll::Records(records))
+    }
+
+    fn take_skipped(&mut self) -> u64 {
+        std::mem::take(&mut self.skipped)
     }
 
     fn position(&self) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tidelink_runtime::source::Source;
 use tidelink_runtime::{Error, Options, Result, Sink};
 
-use crate::{Changes, Column};
+use crate::{Changes, Column, SqlType};
 
 /// A table as its connector sees it: without computed columns and the watermark.
 #[derive(Clone, Debug)]
@@ -16,6 +16,18 @@ pub struct TableShape {
     pub columns: Vec<Column>,
     /// The positions of the columns in `PARTITIONED BY`.
     pub partitioned_by: Vec<usize>,
+    /// The key of each `METADATA` column. In a projection their positions follow those of `columns`.
+    pub metadata: Vec<String>,
+}
+
+/// What a table's source gives besides inserts of the stored columns.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// Whether it updates and deletes rows. It then gives both halves of each update, and all
+    /// changes of a row in their order on one instance.
+    pub updates: bool,
+    /// The keys that a `METADATA` column can have, with the types of their values.
+    pub metadata: Vec<(&'static str, SqlType)>,
 }
 
 /// A sink for a table's rows.
@@ -44,7 +56,13 @@ pub trait Connector: Send + Sync {
     /// The value of the `connector` option that selects it.
     fn name(&self) -> &'static str;
 
-    /// A source of inserts that have only the columns at `projection`, which ascends and may be empty.
+    /// What a source with these options gives.
+    fn reading(&self, options: &mut Options) -> Result<Reading> {
+        let _ = options;
+        Ok(Reading::default())
+    }
+
+    /// A source of rows that have only the columns at `projection`, which ascends and may be empty.
     fn source(
         &self,
         table: &TableShape,

@@ -26,8 +26,10 @@ pub(crate) fn column(index: usize, name: &str) -> String {
 
 /// Says that `value` is not UTF-8.
 pub(crate) fn not_utf8(value: &[u8]) -> Error {
-    Error::failed(format_args!("{} is not valid UTF-8", excerpt(value)))
-        .with_hint("convert the input to UTF-8, for example with `iconv -f WINDOWS-1252 -t UTF-8`")
+    Error::failed(format_args!("{} is not valid UTF-8", excerpt(value))).with_hint(
+        "for a table of files set 'source.charset', for example to 'windows-1252', \
+        or convert the input with `iconv -f WINDOWS-1252 -t UTF-8`",
+    )
 }
 
 /// The error for a record of more than [`MAX_RECORD`] bytes.

@@ -23,6 +23,28 @@ pub(crate) trait Decoder<B> {
     fn preamble(&mut self) -> Option<&mut dyn Preamble> {
         None
     }
+
+    /// What the last input left out.
+    fn take_skips(&mut self) -> Skips {
+        Skips::default()
+    }
+}
+
+/// The bad records of an input.
+#[derive(Default)]
+#[cfg_attr(not(feature = "table"), expect(dead_code, reason = "only tables skip records"))]
+pub(crate) struct Skips {
+    pub(crate) count: u64,
+    /// Those that are to be kept.
+    pub(crate) records: Vec<BadRecord>,
+}
+
+#[cfg_attr(not(feature = "table"), expect(dead_code, reason = "only tables skip records"))]
+pub(crate) struct BadRecord {
+    pub(crate) offset: u64,
+    /// With the line break.
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) reason: Error,
 }
 
 /// Reads what comes before the first record, such as a header.

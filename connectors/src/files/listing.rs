@@ -8,9 +8,10 @@ use tidelink_runtime::source::Split;
 use tidelink_runtime::{Error, Result};
 
 use super::cannot_read;
+use super::stream::Compression;
 
-/// The extensions of files that Flink would decompress.
-const COMPRESSED: [&str; 7] = ["gz", "gzip", "bz2", "xz", "zst", "deflate", "snappy"];
+/// The extensions of files that Flink would decompress, and that are refused here.
+const COMPRESSED: [&str; 4] = ["bz2", "xz", "deflate", "snappy"];
 
 /// Tells from its absolute path whether a file is wanted.
 pub(crate) type Filter<'a> = &'a dyn Fn(&str) -> bool;
@@ -68,9 +69,14 @@ impl Listing<'_> {
         }
         if path.extension().is_some_and(|found| COMPRESSED.iter().any(|known| found == *known)) {
             return Err(Error::unsupported(format_args!("reading the compressed file '{name}'"))
-                .with_hint("decompress it first"));
+                .with_hint("decompress it first, or use gzip or Zstandard"));
         }
-        self.files.push(Split { name: name.to_owned(), length: metadata.len() });
+        let length = match Compression::of(path) {
+            Ok(Some(_)) => Split::UNKNOWN_LENGTH,
+            // A file that cannot be opened fails when it is read, and may have been read already.
+            _ => metadata.len(),
+        };
+        self.files.push(Split { name: name.to_owned(), length });
         Ok(())
     }
 

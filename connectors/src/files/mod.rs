@@ -4,6 +4,7 @@ pub(crate) mod listing;
 mod open;
 pub(crate) mod reader;
 pub(crate) mod sink;
+mod stream;
 
 use tidelink_runtime::Error;
 

@@ -5,17 +5,23 @@ use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 
+use encoding_rs::Encoding;
+use tidelink_runtime::source::Split;
 use tidelink_runtime::{Error, Result};
 
 use super::cannot_read;
+use super::stream::Stream;
 use crate::decode::{BYTE_ORDER_MARK, LineEnds};
 
 /// Where the text begins in a file that starts with `head`. Refuses what is plainly not UTF-8 text.
 pub(super) fn text_start(name: &str, head: &[u8]) -> Result<usize> {
-    const CONVERT: &str = "convert it to UTF-8, for example with `iconv -f UTF-16 -t UTF-8`";
-    const UNPACK: &str = "decompress it first";
+    const CONVERT: &str = "for a table set 'source.charset' = 'UTF-16LE' or 'UTF-16BE', \
+        or convert the file with `iconv -f UTF-16 -t UTF-8`";
+    const UTF_32: &str = "convert it with `iconv -f UTF-32 -t UTF-8`";
+    const UNPACK: &str = "decompress it first; one layer of gzip or Zstandard needs no such step";
     const EXPORT: &str = "export its data as CSV or JSON";
     let (kind, remedy) = match head {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => ("UTF-32", UTF_32),
         [0xff, 0xfe, ..]
         | [0xfe, 0xff, ..]
         | [1..=255, 0, 1..=255, 0, 1..=255, 0, ..]
@@ -25,6 +31,9 @@ pub(super) fn text_start(name: &str, head: &[u8]) -> Result<usize> {
         [0xfd, b'7', b'z', b'X', b'Z', ..] => ("xz", UNPACK),
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => ("bzip2", UNPACK),
         [b'P', b'K', 3, 4, ..] => ("ZIP or Excel", EXPORT),
+        [_, ..] if head.get(257..262) == Some(b"ustar") && head[99] == 0 => {
+            ("tar", "extract its files")
+        }
         [b'P', b'A', b'R', b'1', 0x15, ..] => ("Parquet", EXPORT),
         _ => return Ok(if head.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }),
     };
@@ -33,45 +42,55 @@ pub(super) fn text_start(name: &str, head: &[u8]) -> Result<usize> {
 
 pub(super) struct OpenFile {
     pub(super) name: String,
-    file: File,
+    content: Content,
+}
+
+enum Content {
+    Plain(File),
+    Stream(Stream),
 }
 
 impl OpenFile {
-    pub(super) fn new(name: &str) -> Result<Self> {
-        let file = File::open(name).map_err(|error| cannot_read(name, error))?;
-        Ok(Self { name: name.to_owned(), file })
+    /// A `charset` other than UTF-8 needs a split that is a stream.
+    pub(super) fn new(split: &Split, charset: Option<&'static Encoding>) -> Result<Self> {
+        let name = &split.name;
+        let content = match split.is_stream() {
+            true => Content::Stream(Stream::new(name, charset)?),
+            false => Content::Plain(File::open(name).map_err(|error| cannot_read(name, error))?),
+        };
+        Ok(Self { name: name.clone(), content })
     }
 
-    /// Reads into memory that is not cleared first, which the standard library does only in small steps.
-    pub(super) fn bytes(&self, range: Range<u64>) -> Result<Vec<u8>> {
-        let length = (range.end - range.start) as usize;
-        let mut bytes = Vec::<u8>::with_capacity(length);
-        while bytes.len() < length {
-            let (filled, descriptor) = (bytes.len(), self.file.as_raw_fd());
-            let spare = &mut bytes.spare_capacity_mut()[..length - filled];
-            let offset = (range.start + filled as u64) as libc::off_t;
-            // SAFETY: the file is open, and the call writes at most `spare.len()` bytes to `spare`.
-            match unsafe { libc::pread(descriptor, spare.as_mut_ptr().cast(), spare.len(), offset) }
-            {
-                // SAFETY: the call has initialised that many more bytes.
-                count @ 1.. => unsafe { bytes.set_len(filled + count as usize) },
-                0 => return Err(cannot_read(&self.name, "it has shrunk since the job found it")),
-                _ => match io::Error::last_os_error() {
-                    error if error.kind() == io::ErrorKind::Interrupted => {}
-                    error => return Err(cannot_read(&self.name, error)),
-                },
-            }
+    pub(super) fn stream(&mut self) -> Option<&mut Stream> {
+        match &mut self.content {
+            Content::Plain(_) => None,
+            Content::Stream(stream) => Some(stream),
         }
-        Ok(bytes)
+    }
+
+    /// The bytes in `range`. Only a stream gives fewer, where it ends.
+    pub(super) fn bytes(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        match &mut self.content {
+            Content::Plain(file) => read_exactly(&self.name, file, range),
+            Content::Stream(stream) => stream.bytes(range),
+        }
+    }
+
+    /// The first `length` bytes. Asking for them again does not take a stream back to its start.
+    pub(super) fn head(&mut self, length: u64) -> Result<Vec<u8>> {
+        match self.stream() {
+            Some(stream) => stream.head(length as usize),
+            None => self.bytes(0..length),
+        }
     }
 
     /// The number, from 1, of the line that holds the byte at `offset`.
-    pub(super) fn line_at(&self, offset: u64, line_ends: LineEnds) -> Result<u64> {
+    pub(super) fn line_at(&mut self, offset: u64, line_ends: LineEnds) -> Result<u64> {
         const STEP: u64 = 1 << 20;
         let (mut line, mut start) = (1, 0);
         while start < offset {
             let mut bytes = self.bytes(start..offset.min(start + STEP))?;
-            start += bytes.len() as u64;
+            start = offset.min(start + STEP);
             // A line break that is cut in two is left to the next step.
             if start < offset && bytes.ends_with(b"\r") {
                 bytes.pop();
@@ -81,4 +100,26 @@ impl OpenFile {
         }
         Ok(line)
     }
+}
+
+/// Reads into memory that is not cleared first, which the standard library does only in small steps.
+fn read_exactly(name: &str, file: &File, range: Range<u64>) -> Result<Vec<u8>> {
+    let length = (range.end - range.start) as usize;
+    let mut bytes = Vec::<u8>::with_capacity(length);
+    while bytes.len() < length {
+        let (filled, descriptor) = (bytes.len(), file.as_raw_fd());
+        let spare = &mut bytes.spare_capacity_mut()[..length - filled];
+        let offset = (range.start + filled as u64) as libc::off_t;
+        // SAFETY: the file is open, and the call writes at most `spare.len()` bytes to `spare`.
+        match unsafe { libc::pread(descriptor, spare.as_mut_ptr().cast(), spare.len(), offset) } {
+            // SAFETY: the call has initialised that many more bytes.
+            count @ 1.. => unsafe { bytes.set_len(filled + count as usize) },
+            0 => return Err(cannot_read(name, "it has shrunk since the job found it")),
+            _ => match io::Error::last_os_error() {
+                error if error.kind() == io::ErrorKind::Interrupted => {}
+                error => return Err(cannot_read(name, error)),
+            },
+        }
+    }
+    Ok(bytes)
 }

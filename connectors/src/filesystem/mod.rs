@@ -1,30 +1,39 @@
 //! The `filesystem` connector, which reads and writes local files.
 
+mod metadata;
 mod partitions;
 mod sink;
+mod source;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use regex::Regex;
-use tidelink_runtime::source::{ChunkReader, ChunkedSource, Source, Split};
+use tidelink_runtime::source::Source;
 use tidelink_runtime::{Error, Options, Result};
-use tidelink_table::{Changes, Connector, TableShape, TableSink};
+use tidelink_table::{Changes, Connector, Reading, TableShape, TableSink};
 
-use self::partitions::{PartitionReader, Partitioning};
+use self::metadata::{FileFact, without_parents};
+use self::partitions::Partitioning;
 use self::sink::FileSink;
-use crate::files::listing;
-use crate::files::reader::FileReader;
-use crate::format::{self, Format};
+use self::source::FileSource;
+use crate::dead_letters::{self, Policy};
+use crate::format;
 
 pub(crate) struct Filesystem;
 
 impl Connector for Filesystem {
     fn name(&self) -> &'static str {
         "filesystem"
+    }
+
+    fn reading(&self, options: &mut Options) -> Result<Reading> {
+        let mut reading = format::reading(options);
+        reading.metadata.extend(FileFact::ALL.map(|(key, fact)| (key, fact.ty())));
+        Ok(reading)
     }
 
     fn source(
@@ -62,20 +71,55 @@ fn both_ends(
     // Statistics only guide Flink's planner, and no answer depends on them.
     options.choice("source.report-statistics", &[("ALL", ()), ("NONE", ())])?;
     let partitioning = Arc::new(Partitioning::new(table, options)?);
-    let (in_files, read_from_files) = partitioning.of_files(table, projection);
-    let format = format::from_options(&in_files, &read_from_files, options)?;
+    let (in_files, read_from_files) =
+        partitioning.of_files(table, projection, |key| FileFact::named(key).is_none());
+    let policy = Policy::new(options)?;
+    if matches!(&policy, Policy::DeadLetter(letters) if is_read_from(&path, letters)) {
+        return Err(Error::invalid("the dead letters would be read as part of the table")
+            .with_hint("keep them outside 'path', or begin their name with `_`")
+            .at(options.place(dead_letters::PATH)));
+    }
+    let format = format::from_options(&in_files, &read_from_files, &policy, options)?;
+    let charset = format::charset(options, "source.charset")?.or(format.charset());
+    let is_changelog = format::reading(options).updates;
+    let mut settings = sink::Settings::new(!table.partitioned_by.is_empty(), options)?;
+    let in_charset = charset.map(|charset| format!("writing in the charset {}", charset.name()));
+    if let Some(what) = format.unwritable().or(in_charset) {
+        settings.refuse(Error::unsupported(what));
+    }
     let sink = FileSink {
         root: path.clone(),
         format: Arc::clone(&format),
         partitioning: Arc::clone(&partitioning),
-        settings: sink::Settings::new(!table.partitioned_by.is_empty(), options)?,
+        is_changelog,
+        settings,
     };
-    let projection = projection.to_vec();
-    Ok((FileSource { path, pattern, interval, format, partitioning, projection }, sink))
+    let fact = |at: usize| FileFact::named(&table.metadata[at.checked_sub(table.columns.len())?]);
+    let projection = projection.iter().map(|&at| (at, fact(at))).collect();
+    let source = FileSource {
+        path,
+        pattern,
+        interval,
+        format,
+        is_changelog,
+        charset,
+        policy,
+        partitioning,
+        projection,
+    };
+    Ok((source, sink))
+}
+
+/// Whether a listing of `root` would find `file`, as far as their names tell.
+fn is_read_from(root: &Path, file: &Path) -> bool {
+    let plain = |path| without_parents(&std::path::absolute(path).unwrap_or_default());
+    plain(file).strip_prefix(plain(root)).is_ok_and(|below| {
+        below.iter().all(|name| !matches!(name.as_encoded_bytes(), [b'.' | b'_', ..]))
+    })
 }
 
 /// Takes a plain path as it is, and the path out of a `file:` URI.
-fn local_path(location: &str) -> Result<PathBuf> {
+pub(crate) fn local_path(location: &str) -> Result<PathBuf> {
     let is_scheme = |name: &str| {
         name.len() > 1
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(&byte))
@@ -101,45 +145,7 @@ fn local_path(location: &str) -> Result<PathBuf> {
         _ => location,
     };
     if path.is_empty() {
-        return Err(Error::invalid("option 'path' is empty"));
+        return Err(Error::invalid("the path is empty"));
     }
     Ok(path.into())
-}
-
-struct FileSource {
-    path: PathBuf,
-    /// What a file's whole absolute path must match.
-    pattern: Option<Regex>,
-    interval: Option<Duration>,
-    format: Arc<dyn Format>,
-    partitioning: Arc<Partitioning>,
-    projection: Vec<usize>,
-}
-
-impl ChunkedSource<Changes> for FileSource {
-    fn discover(&self) -> Result<Vec<Split>> {
-        let matches = self.pattern.as_ref().map(|pattern| |path: &str| pattern.is_match(path));
-        let filter = matches.as_ref().map(|matches| matches as listing::Filter<'_>);
-        let no_wildcards = "name the folder, and choose files with 'source.path.regex-pattern'";
-        let mut files = listing::files(&self.path, filter, no_wildcards)?;
-        files.retain(|file| self.partitioning.covers(&self.path, &file.name));
-        Ok(files)
-    }
-
-    fn discovery_interval(&self) -> Option<Duration> {
-        self.interval
-    }
-
-    fn reader(&self) -> Result<Box<dyn ChunkReader<Changes>>> {
-        let files = Box::new(FileReader::new(self.format.decoder(), self.format.line_ends()));
-        if self.partitioning.positions().is_empty() {
-            return Ok(files);
-        }
-        Ok(Box::new(PartitionReader {
-            files,
-            partitioning: Arc::clone(&self.partitioning),
-            projection: self.projection.clone(),
-            root: self.path.clone(),
-        }))
-    }
 }

@@ -2,13 +2,12 @@
 
 use std::fmt::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef};
-use tidelink_runtime::source::{Chunk, ChunkRange, ChunkReader, Split};
-use tidelink_runtime::{Batch, Error, Options, Result};
-use tidelink_table::{Changes, Column, TableShape, take_columns, text};
+use tidelink_runtime::{Error, Options, Result};
+use tidelink_table::{Column, TableShape, text};
 
 use crate::files::cannot_read;
 use crate::format;
@@ -53,16 +52,42 @@ impl Partitioning {
         &self.in_files
     }
 
-    /// The table and the projection as the files' format sees them.
+    /// The table and the projection as the files' format sees them, with the metadata that it `knows`.
     pub(super) fn of_files(
         &self,
         table: &TableShape,
         projection: &[usize],
+        knows: impl Fn(&str) -> bool,
     ) -> (TableShape, Vec<usize>) {
         let columns = self.in_files.iter().map(|&at| table.columns[at].clone()).collect();
-        let projection = projection.iter().filter_map(|at| self.in_files.binary_search(at).ok());
-        let shape = TableShape { name: table.name.clone(), columns, partitioned_by: Vec::new() };
-        (shape, projection.collect())
+        let keys = (table.columns.len()..).zip(&table.metadata).filter(|(_, key)| knows(key));
+        let (positions, metadata): (Vec<_>, _) = keys.map(|(at, key)| (at, key.clone())).unzip();
+        let seen = [&self.in_files[..], &positions].concat();
+        let projection = projection.iter().filter_map(|at| seen.binary_search(at).ok());
+        let name = table.name.clone();
+        (TableShape { name, columns, partitioned_by: Vec::new(), metadata }, projection.collect())
+    }
+
+    /// The one value that a file's path gives the column at `position`, if that is a partition column.
+    pub(super) fn value(
+        &self,
+        root: &Path,
+        file: &str,
+        position: usize,
+    ) -> Result<Option<ArrayRef>> {
+        let Some((_, Column { name, ty, .. })) = self.keys.iter().find(|(at, _)| *at == position)
+        else {
+            return Ok(None);
+        };
+        let values = values(below(root, file).rsplit_once('/').map_or("", |(folders, _)| folders));
+        let (_, value) = values.iter().find(|(key, _)| key == name).ok_or_else(|| {
+            cannot_read(file, format_args!("it is in no folder named `{name}=...`"))
+        })?;
+        let text = (*value != self.default_name).then_some(value.as_str());
+        let constant = format::partition_value(text, ty).ok_or_else(|| {
+            cannot_read(file, format_args!("partition `{name}` is {ty}, and '{value}' is not"))
+        })?;
+        Ok(constant.columns().first().cloned())
     }
 
     /// Calls `visit` for each run of rows in the same partition, with its folder such as `a=1/b=2/`.
@@ -150,42 +175,4 @@ pub(super) fn values(path: &str) -> Vec<(String, String)> {
 
 fn below<'a>(root: &Path, file: &'a str) -> &'a str {
     Path::new(file).strip_prefix(root).ok().and_then(Path::to_str).unwrap_or(file)
-}
-
-/// Adds the values in a file's path to its rows.
-pub(super) struct PartitionReader {
-    pub(super) files: Box<dyn ChunkReader<Changes>>,
-    pub(super) partitioning: Arc<Partitioning>,
-    pub(super) projection: Vec<usize>,
-    pub(super) root: PathBuf,
-}
-
-impl ChunkReader<Changes> for PartitionReader {
-    fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<Changes> {
-        let chunk = self.files.read(split, range);
-        Chunk { records: chunk.records.and_then(|rows| self.complete(rows, &split.name)), ..chunk }
-    }
-}
-
-impl PartitionReader {
-    fn complete(&self, rows: Changes, file: &str) -> Result<Changes> {
-        let Partitioning { keys, default_name, .. } = &*self.partitioning;
-        let folders = below(&self.root, file).rsplit_once('/').map_or("", |(folders, _)| folders);
-        let (values, mut columns) = (values(folders), rows.columns().to_vec());
-        for (index, position) in self.projection.iter().enumerate() {
-            let Some((_, Column { name, ty, .. })) = keys.iter().find(|(at, _)| at == position)
-            else {
-                continue;
-            };
-            let (_, value) = values.iter().find(|(key, _)| key == name).ok_or_else(|| {
-                cannot_read(file, format_args!("it is in no folder named `{name}=...`"))
-            })?;
-            let text = (value != default_name).then_some(value.as_str());
-            let constant = format::partition_value(text, ty).ok_or_else(|| {
-                cannot_read(file, format_args!("partition `{name}` is {ty}, and '{value}' is not"))
-            })?;
-            columns.splice(index..index, take_columns(constant.columns(), &vec![0; rows.len()])?);
-        }
-        Ok(rows.with_columns(columns))
-    }
 }

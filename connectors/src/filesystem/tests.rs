@@ -60,16 +60,16 @@ fn a_monitored_folder_is_unbounded() {
 
 #[test]
 fn names_what_it_cannot_read() {
-    let folder = folder(&["a.csv.gz", "loop/file"]);
+    let folder = folder(&["a.csv.bz2", "loop/file"]);
     let path = |name| folder.path().join(name);
     symlink(path("loop"), path("loop/back")).unwrap();
     std::os::unix::net::UnixListener::bind(path("socket")).unwrap();
     assert_mentions(&error(&path("absent.csv")), &["absent.csv", "No such file"]);
     assert_mentions(&error(&path("*.csv")), &["source.path.regex-pattern"]);
-    assert_mentions(&error(&path("a.csv.gz")), &["compressed"]);
+    assert_mentions(&error(&path("a.csv.bz2")), &["compressed"]);
     assert_mentions(&error(&path("loop")), &["link to a folder that contains it"]);
     assert_mentions(&error(&path("socket")), &["not a regular file"]);
-    assert_mentions(&table().error(b"\x1f\x8b\x08\0"), &["gzip file 'data'"]);
+    assert_mentions(&table().error(b"\x1f\x8b\x08\0"), &["'data'", "gzip data is cut short"]);
     assert_mentions(&table().error(b"\xff\xfea\0"), &["UTF-16 file 'data'"]);
     assert_mentions(&table().with("format", "avro").error(""), &["format 'avro' is not supported"]);
 }

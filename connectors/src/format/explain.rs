@@ -38,8 +38,8 @@ fn remedy(value: &[u8], scalar: &Scalar) -> Option<String> {
                 .into()
         }
         Scalar::Bytes => "bytes are written in Base64, with padding".into(),
-        Scalar::Date(_) => respell("yyyy-MM-dd", "TO_DATE(text, pattern)"),
-        Scalar::Time(..) => respell("HH:mm:ss[.SSS]", "CAST"),
+        Scalar::Date(spelling) => by_pattern("yyyy-MM-dd", *spelling, "date", "dd/MM/yyyy"),
+        Scalar::Time(_, spelling) => by_pattern("HH:mm:ss[.SSS]", *spelling, "time", "h:mm a"),
         Scalar::Timestamp(reader, spelling) => timestamp_remedy(value, reader, *spelling),
         _ => return None,
     })
@@ -63,17 +63,20 @@ fn timestamp_remedy(value: &[u8], reader: &TimestampReader, spelling: Spelling) 
     } else if numbers::integer(value, 0..value.len()).is_some() {
         "declare a count since 1970 as BIGINT, and convert it with TO_TIMESTAMP_LTZ".into()
     } else {
-        let (separator, zone) = (char::from(standard.separator()), if zoned { "Z" } else { "" });
-        respell(
-            &format!("yyyy-MM-dd{separator}HH:mm:ss[.SSS]{zone}"),
-            "TO_TIMESTAMP(text, pattern)",
-        )
+        let form = format!("yyyy-MM-dd{}HH:mm:ss[.SSS]", char::from(standard.separator()));
+        if zoned {
+            return format!(
+                "the form is {form}Z; for another spelling declare the column as STRING \
+                 and convert it with TO_TIMESTAMP_LTZ"
+            );
+        }
+        by_pattern(&form, spelling, "timestamp", "dd/MM/yyyy HH:mm")
     }
 }
 
-fn respell(form: &str, function: &str) -> String {
+fn by_pattern(form: &str, spelling: Spelling, kind: &str, example: &str) -> String {
+    let format = if spelling == Spelling::Csv { "csv" } else { "json" };
     format!(
-        "the form is {form}; for another spelling declare the column as STRING \
-         and convert it with {function}"
+        "the form is {form}, unless '{format}.{kind}-pattern' gives another, such as '{example}'"
     )
 }

@@ -1,12 +1,14 @@
 //! Turns the text of one value into a value of a type that has no parts.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use tidelink_table::{SqlType, text, time_unit};
 
 use super::numbers::{self, trim};
+use super::pattern::{Pattern, Patterns};
 use super::temporal::{self, Standard, TimestampReader};
 use crate::column::ColumnBuilder;
 
@@ -34,6 +36,16 @@ pub(super) enum Scalar {
     Bytes,
     Date(Spelling),
     Time(u8, Spelling),
+    Respelled(Box<Respelled>),
+}
+
+/// A date or time in the table's own spelling.
+#[derive(Clone, Debug)]
+pub(super) struct Respelled {
+    pattern: Arc<Pattern>,
+    /// The part of a rearranged value that `standard` reads.
+    part: Range<usize>,
+    standard: Scalar,
 }
 
 impl Scalar {
@@ -70,6 +82,23 @@ impl Scalar {
         })
     }
 
+    /// Like [`Self::new`], but for the spellings that `patterns` declare.
+    pub(super) fn declared(ty: &SqlType, spelling: Spelling, patterns: &Patterns) -> Option<Self> {
+        let strict = Spelling::Json(Standard::Sql);
+        let (pattern, part, inner) = match (ty, patterns) {
+            (SqlType::Date, Patterns { date: Some(pattern), .. }) => (pattern, 0..10, strict),
+            (SqlType::Time(_), Patterns { time: Some(pattern), .. }) => {
+                (pattern, 11..29, Spelling::Csv)
+            }
+            (SqlType::Timestamp(_), Patterns { timestamp: Some(pattern), .. }) => {
+                (pattern, 0..29, strict)
+            }
+            _ => return Self::new(ty, spelling),
+        };
+        let (pattern, standard) = (Arc::clone(pattern), Self::new(ty, inner)?);
+        Some(Self::Respelled(Box::new(Respelled { pattern, part, standard })))
+    }
+
     /// Adds the value at `range` to `out`, or gives `None` if it is bad. UTF-8 is not checked.
     #[inline(always)]
     pub(super) fn push(
@@ -99,7 +128,7 @@ impl Scalar {
 
     /// Kept out of line, so that the loops over the commonest types stay small.
     #[inline(never)]
-    fn push_rarer(&self, text: &[u8], out: &mut ColumnBuilder) -> Option<()> {
+    fn push_rarer(&mut self, text: &[u8], out: &mut ColumnBuilder) -> Option<()> {
         match *self {
             Self::Boolean => out.push_integer(trim(text).eq_ignore_ascii_case(b"true").into()),
             Self::Float => out.push_float(numbers::float::<f32>(text)?.into()),
@@ -123,6 +152,9 @@ impl Scalar {
                 out.push_integer(Standard::Iso.time(text)? / step * step);
             }
             Self::Time(..) => out.push_integer(Standard::Sql.time(text)?),
+            Self::Respelled(ref mut own) => {
+                own.standard.push(&own.pattern.rearrange(trim(text))?, own.part.clone(), out)?;
+            }
             _ => out.push_null(),
         }
         Some(())

@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use tidelink_runtime::source::{Poll, PolledSource, Source, SplitReader};
 use tidelink_runtime::{Batch, Error, Millis, Options, Result};
-use tidelink_table::{Changes, Connector, TableShape};
+use tidelink_table::{Changes, Connector, Reading, TableShape};
 
+use crate::dead_letters::{self, Policy};
 use crate::decode::{Decoder, Input, MAX_RECORD, Stop, explain};
 use crate::format::{self, Format};
 use crate::tcp::{CONNECT_TIMEOUT, Change, Link, Server};
@@ -18,6 +19,10 @@ pub(crate) struct Socket;
 impl Connector for Socket {
     fn name(&self) -> &'static str {
         "socket"
+    }
+
+    fn reading(&self, options: &mut Options) -> Result<Reading> {
+        Ok(format::reading(options))
     }
 
     fn source(
@@ -30,13 +35,21 @@ impl Connector for Socket {
         options.required("port")?;
         let patience = options.duration("connect-timeout")?.unwrap_or(CONNECT_TIMEOUT);
         let port = options.number("port", 1..=u16::MAX)?.unwrap_or_default();
+        let policy = Policy::new(options)?;
+        let format = format::from_options(table, projection, &policy, options)?;
+        if let Some(key) = format.file_option() {
+            return Err(
+                Error::unsupported(format_args!("'{key}' on a socket")).at(options.place(key))
+            );
+        }
         Ok(Source::Polled(Arc::new(SocketSource {
             server: Server { host, port, patience, patience_setting: "'connect-timeout'" },
             // Java's bytes have a sign.
             delimiter: options
                 .number("byte-delimiter", -128..=255)?
                 .map_or(b'\n', |n: i16| n as u8),
-            format: format::from_options(table, projection, options)?,
+            format,
+            policy,
         })))
     }
 }
@@ -46,6 +59,7 @@ struct SocketSource {
     server: Server,
     delimiter: u8,
     format: Arc<dyn Format>,
+    policy: Policy,
 }
 
 impl PolledSource<Changes> for SocketSource {
@@ -70,6 +84,7 @@ impl PolledSource<Changes> for SocketSource {
             start: 0,
             complete: 0,
             records: 0,
+            skipped: 0,
         }))
     }
 }
@@ -84,6 +99,8 @@ struct Reader {
     complete: usize,
     /// How many records this connection has given.
     records: u64,
+    /// How many bad ones the runtime has yet to count.
+    skipped: u64,
 }
 
 impl SplitReader<Changes> for Reader {
@@ -96,6 +113,10 @@ impl SplitReader<Changes> for Reader {
             return Ok(if rows.is_empty() { Poll::PendingUntil(now) } else { Poll::Records(rows) });
         }
         Ok(Poll::PendingUntil(self.link.due(now)))
+    }
+
+    fn take_skipped(&mut self) -> u64 {
+        std::mem::take(&mut self.skipped)
     }
 
     fn position(&self) -> Vec<u8> {
@@ -143,19 +164,35 @@ impl Reader {
             }
             let starts = 0..bytes.len();
             match decoder.decode(Input { bytes, starts, is_first: false, is_last: true }) {
-                Ok((rows, _)) => Ok(rows),
+                Ok((rows, _)) => Ok((rows, decoder.take_skips())),
                 Err(Stop::Bad(_, error)) => Err(error),
                 Err(Stop::Incomplete(_)) => Err(Error::failed("the record is incomplete")),
             }
         };
         let rows = match decode(&whole[..end]) {
-            Ok(rows) if rows.len() == count => rows,
+            Ok((rows, skips))
+                if skips.count == 0 && (rows.len() == count || rows.kinds().is_some()) =>
+            {
+                rows
+            }
             // One by one, an open quote cannot swallow the records after it, and an error has a number.
             _ => {
                 let records = whole[..end].split_inclusive(|byte| *byte == source.delimiter);
-                let each =
-                    records.enumerate().map(|(n, record)| decode(record).map_err(|e| (n, e)));
+                let (server, mut letters) = (self.link.server.to_string(), Vec::new());
+                let each = records.enumerate().map(|(index, record)| {
+                    let (rows, skips) = decode(record).map_err(|error| (index, error))?;
+                    self.skipped += skips.count;
+                    if let Some(mut bad) = skips.records.into_iter().next() {
+                        (bad.offset, bad.bytes) =
+                            (self.records + index as u64 + 1, record.to_vec());
+                        dead_letters::spell(&server, &bad, &mut letters);
+                    }
+                    Ok(rows)
+                });
                 let batches = each.collect::<Result<Vec<_>, _>>();
+                if !letters.is_empty() {
+                    source.policy.keep(&letters)?;
+                }
                 Changes::concat(batches.map_err(|(index, error)| self.at_record(index, error))?)?
             }
         };

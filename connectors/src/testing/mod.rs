@@ -19,7 +19,13 @@ pub(crate) fn read_chunks<B>(source: &dyn ChunkedSource<B>, step: usize) -> Resu
     let (mut reader, mut batches) = (source.reader()?, Vec::new());
     for split in source.discover()? {
         let mut next = 0;
-        for start in (0..split.length).step_by(step) {
+        while split.is_stream() && next < split.length {
+            let range = ChunkRange { start: next, end: next + step as u64, exact: true };
+            let chunk = reader.read(&split, range);
+            batches.push(chunk.records?);
+            next = chunk.end;
+        }
+        for start in (0..split.length).step_by(step).take_while(|_| !split.is_stream()) {
             let end = split.length.min(start + step as u64);
             if next >= end {
                 continue;

@@ -34,7 +34,12 @@ pub(crate) struct TestTable {
 impl TestTable {
     pub(crate) fn new(types: &[SqlType]) -> Self {
         let columns = ('a'..).zip(types).map(|(name, ty)| Column::new(name, ty.clone())).collect();
-        let shape = TableShape { name: "t".into(), columns, partitioned_by: Vec::new() };
+        let shape = TableShape {
+            name: "t".into(),
+            columns,
+            partitioned_by: Vec::new(),
+            metadata: Vec::new(),
+        };
         Self { shape, projection: (0..types.len()).collect(), options: Options::default() }
     }
 

@@ -16,7 +16,7 @@ use crate::files::reader::FileReader;
 ///
 /// A folder is read recursively and in name order, without names that start with `.` or `_`. Each file
 /// is read once, up to the length that it had when it was found, and all workers share the work on it.
-/// Files must be uncompressed.
+/// A gzip or Zstandard file is decompressed, and read by one worker.
 ///
 /// ```
 /// use std::time::Duration;
@@ -62,7 +62,7 @@ impl<T: 'static> ChunkedSource<Records<T>> for FileSource<T> {
 
     fn reader(&self) -> Result<Box<dyn ChunkReader<Records<T>>>> {
         let (parser, format) = (Parser::new(self.format.syntax)?, self.format.clone());
-        Ok(Box::new(FileReader::new(Box::new(RecordDecoder { parser, format }), LINE_ENDS)))
+        Ok(Box::new(FileReader::new(Box::new(RecordDecoder { parser, format }), LINE_ENDS, None)))
     }
 }
 

@@ -16,9 +16,11 @@ use crate::{Epoch, Millis};
 pub struct Counters {
     /// Records that sources have emitted.
     pub rows_read: u64,
-    /// Bytes of the files that they came from.
+    /// Bad records that sources have left out.
+    pub skipped_records: u64,
+    /// Bytes of the files that the rows came from, without compressed or converted files.
     pub bytes_read: u64,
-    /// Bytes of all files found so far.
+    /// Bytes of all such files found so far.
     pub bytes_discovered: u64,
     /// The watermark that has reached every sink, between the first and the end of input.
     pub watermark: Option<Millis>,
@@ -43,6 +45,7 @@ pub struct Counters {
 impl Counters {
     fn add(&mut self, other: &Self) {
         self.rows_read += other.rows_read;
+        self.skipped_records += other.skipped_records;
         self.bytes_read += other.bytes_read;
         self.bytes_discovered += other.bytes_discovered;
         self.watermark = self.watermark.max(other.watermark);
@@ -93,6 +96,12 @@ impl Metrics {
         let local = &mut self.figures().local;
         local.rows_read += rows as u64;
         local.bytes_read += bytes;
+    }
+
+    pub(crate) fn skipped(&self, records: u64) {
+        if records > 0 {
+            self.figures().local.skipped_records += records;
+        }
     }
 
     pub(crate) fn discovered(&self, bytes: u64) {

@@ -13,7 +13,9 @@ use super::idleness::{Activity, Idleness, Silence};
 use super::marks::KeyPolicy;
 use super::pace::Pace;
 use super::schedule::{Action, ChunkId, Command, Report, Saved, Schedule, Summary};
-use super::{ChunkRange, ChunkReader, ChunkedSource, EventTime, Marks, SourceOptions, Split};
+use super::{
+    ChunkRange, ChunkReader, ChunkedSource, EventTime, Marks, Skipped, SourceOptions, Split,
+};
 use crate::batch::unerase_ref;
 use crate::exchange::Routing;
 use crate::graph::Role;
@@ -37,7 +39,9 @@ pub(super) fn add<B: Batch>(
     let commands = graph.node(single, Role { makes_steps: false, ..role }, move |setup| {
         let workers = setup.worker.workers;
         let readers = parallelism.map_or(workers, |wanted| wanted.clamp(1, workers));
-        let mut schedule = Schedule::new(readers, timed, pinned);
+        // The other readers of a log exist and stay idle, so that no forward edge rebalances it.
+        let readers = if listed.is_one_log() { 1 } else { readers };
+        let mut schedule = Schedule::new(readers, timed, pinned, listed.is_one_log());
         let mut saved = setup.list_state("splits", Redistribution::Broadcast)?;
         let restored = saved.pop().map(|saved| setup.metrics().discovered(schedule.restore(saved)));
         // A bounded source reads the splits that were there when the job first started.
@@ -164,6 +168,7 @@ impl<B: Batch> Operator for Enumerator<B> {
 struct Parsed<B> {
     /// The outer error is the reader's, and the inner one that of a record's event time.
     records: Result<Result<(B, Marks)>>,
+    skipped: Skipped,
     split: Split,
     bytes: Range<u64>,
 }
@@ -229,12 +234,20 @@ impl<B: Batch> Operator for Reader<B> {
                     self.to_parse.insert(at, (chunk, split, range));
                     context.wake_at(Millis::MIN);
                 }
-                (Action::Release(mut position), Some(Parsed { records, split, bytes })) => {
+                (
+                    Action::Release(mut position),
+                    Some(Parsed { records, skipped, split, bytes }),
+                ) => {
                     let now = context.now();
                     let marked = records?
                         .map_err(|error| self.located(error, &split, bytes.clone(), now))?;
-                    let bytes = bytes.end - bytes.start;
-                    self.metrics.read(marked.0.len(), bytes);
+                    let ends_stream = bytes.end == Split::UNKNOWN_LENGTH;
+                    let bytes = if ends_stream { 0 } else { bytes.end - bytes.start };
+                    self.metrics.read(marked.0.len(), if split.is_stream() { 0 } else { bytes });
+                    self.metrics.skipped(skipped.count);
+                    if !skipped.letters.is_empty() {
+                        self.chunks.set_aside(&skipped.letters)?;
+                    }
                     position.emit(marked, (self.node, self.keys), context)?;
                     report(context, Report::Emitted(chunk, bytes))?;
                 }
@@ -262,7 +275,8 @@ impl<B: Batch> Operator for Reader<B> {
             end: chunk.end,
             records: good.map(|(batch, marks)| (batch.len(), marks.highest_watermark())),
         };
-        self.parsed.insert(id, Parsed { records, split, bytes: summary.begin..summary.end });
+        let bytes = summary.begin..summary.end;
+        self.parsed.insert(id, Parsed { records, skipped: chunk.skipped, split, bytes });
         report(context, Report::Parsed(id, summary))
     }
 }

@@ -17,7 +17,8 @@ pub(crate) use alignment::Alignment;
 pub(crate) use idleness::{Activity, Neighbours};
 pub use marks::{EventTime, Marks};
 pub use traits::{
-    Chunk, ChunkRange, ChunkReader, ChunkedSource, Poll, PolledSource, Source, Split, SplitReader,
+    Chunk, ChunkRange, ChunkReader, ChunkedSource, Poll, PolledSource, Skipped, Source, Split,
+    SplitReader,
 };
 
 use crate::graph::Role;

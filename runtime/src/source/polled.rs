@@ -138,7 +138,9 @@ impl<B: Batch> Poller<B> {
         let Some(mut split) = (due <= now).then(|| self.splits.remove(index)).flatten() else {
             return Ok(());
         };
-        match split.reader.poll(now, self.pace.size() as usize)? {
+        let polled = split.reader.poll(now, self.pace.size() as usize)?;
+        self.metrics.skipped(split.reader.take_skipped());
+        match polled {
             Poll::Records(batch) => {
                 self.metrics.read(batch.len(), 0);
                 self.pace.emitted(batch.len() as u64, now);

@@ -8,7 +8,8 @@
 //! chunk = Parse Parsed (Parse Parsed)? (Release Emitted | Discard)
 //! ```
 //!
-//! A split is released strictly front to back, so a barrier cuts it at a prefix.
+//! A split is released strictly front to back, so a barrier cuts it at a prefix. A stream has one
+//! chunk at a time, so that each begins where its reader stopped.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -91,6 +92,8 @@ pub(super) struct Schedule {
     timed: bool,
     /// Whether each split stays on one reader, whose channels then keep its order.
     pinned: bool,
+    /// Whether a split waits for the one before it. Only the first is then in `by_watermark`.
+    is_one_log: bool,
     discovered: BTreeSet<String>,
     /// The unfinished splits by number.
     splits: BTreeMap<u32, OpenSplit>,
@@ -103,11 +106,17 @@ pub(super) struct Schedule {
     pub commands: Vec<Command>,
 }
 
+/// How many bytes of `split` are known to follow `offset`.
+fn remaining(split: &Split, offset: u64) -> u64 {
+    if split.is_stream() { 0 } else { split.length - offset }
+}
+
 impl Schedule {
-    pub fn new(readers: usize, timed: bool, pinned: bool) -> Self {
+    pub fn new(readers: usize, timed: bool, pinned: bool, is_one_log: bool) -> Self {
         Self {
             timed,
             pinned,
+            is_one_log,
             discovered: BTreeSet::new(),
             splits: BTreeMap::new(),
             by_watermark: BTreeSet::new(),
@@ -127,7 +136,7 @@ impl Schedule {
         for split in found.into_iter().filter(|split| split.length > 0) {
             let number = self.discovered.len() as u32;
             if self.discovered.insert(split.name.clone()) {
-                bytes += split.length;
+                bytes += remaining(&split, 0);
                 self.open(split, Position::start(number, watermark), 0);
             }
         }
@@ -143,7 +152,21 @@ impl Schedule {
             unreleased: VecDeque::new(),
         };
         self.splits.insert(position.split, open);
-        self.by_watermark.insert((position.watermark, position.split));
+        if self.is_one_log {
+            self.continue_log();
+        } else {
+            self.by_watermark.insert((position.watermark, position.split));
+        }
+    }
+
+    /// Lets the next split of a log be read, unless one is being read.
+    fn continue_log(&mut self) {
+        if self.by_watermark.is_empty()
+            && let Some(OpenSplit { position, .. }) = self.splits.values_mut().next()
+        {
+            position.watermark = position.watermark.max(self.highest_watermark);
+            self.by_watermark.insert((position.watermark, position.split));
+        }
     }
 
     pub fn save(&self) -> Saved {
@@ -162,7 +185,7 @@ impl Schedule {
         self.discovered = saved.discovered.into_iter().collect();
         self.highest_watermark = saved.highest_watermark;
         let bytes =
-            saved.unfinished.iter().map(|(split, _, released)| split.length - released).sum();
+            saved.unfinished.iter().map(|(split, _, released)| remaining(split, *released)).sum();
         saved
             .unfinished
             .into_iter()
@@ -233,11 +256,11 @@ impl Schedule {
         let idlest = (0..self.load.len()).min_by_key(|&reader| self.load[reader])?;
         self.by_watermark.range(..=(highest, u32::MAX)).take(window).find_map(|&(_, number)| {
             let open = &self.splits[&number];
-            let reader = if self.pinned { number as usize % self.load.len() } else { idlest };
-            let awaits_probe = self.is_probing(open) && open.assigned > 0;
-            (open.assigned < open.split.length
-                && !awaits_probe
-                && self.load[reader] < CHUNKS_PER_READER)
+            let is_pinned = self.pinned || open.split.is_stream();
+            let reader = if is_pinned { number as usize % self.load.len() } else { idlest };
+            let waits = (self.is_probing(open) && open.assigned > 0)
+                || (open.split.is_stream() && !open.unreleased.is_empty());
+            (open.assigned < open.split.length && !waits && self.load[reader] < CHUNKS_PER_READER)
                 .then_some((number, reader as u32))
         })
     }
@@ -283,12 +306,16 @@ impl Schedule {
             self.by_watermark.insert((open.position.watermark, number));
             self.highest_watermark = self.highest_watermark.max(watermark);
             open.released = summary.end;
-            open.assigned = open.assigned.max(summary.end);
+            open.assigned =
+                if open.split.is_stream() { summary.end } else { open.assigned.max(summary.end) };
         }
         open.unreleased.pop_front();
         if open.released >= open.split.length && open.unreleased.is_empty() {
             self.by_watermark.remove(&(open.position.watermark, number));
             self.splits.remove(&number);
+            if self.is_one_log {
+                self.continue_log();
+            }
         }
         if discarded {
             self.retire(chunk);

@@ -39,6 +39,12 @@ pub trait ChunkedSource<B>: Send + Sync {
     /// How often to look for new splits. With `None` the source is bounded.
     fn discovery_interval(&self) -> Option<Duration>;
 
+    /// Whether the splits are consecutive parts of one log. One worker then reads them one after the
+    /// other, and each goes on from the watermark of the one before.
+    fn is_one_log(&self) -> bool {
+        false
+    }
+
     /// Makes one worker's reader.
     fn reader(&self) -> Result<Box<dyn ChunkReader<B>>>;
 }
@@ -50,6 +56,18 @@ pub struct Split {
     pub name: String,
     /// Its length when it was discovered. Later bytes are not read.
     pub length: u64,
+}
+
+impl Split {
+    /// The length of a *stream*: a split that can only be read from the front, such as a compressed
+    /// file. One reader gets all its ranges, in order and exact. It answers the range that starts at
+    /// the stream's end with no records, and with this as their end.
+    pub const UNKNOWN_LENGTH: u64 = u64::MAX;
+
+    /// Whether the length is unknown.
+    pub fn is_stream(&self) -> bool {
+        self.length == Self::UNKNOWN_LENGTH
+    }
 }
 
 /// Selects the records that begin in `start..end`.
@@ -71,12 +89,36 @@ pub struct Chunk<B> {
     pub end: u64,
     /// The records. An error counts only once `begin` has proved right.
     pub records: Result<B>,
+    /// The bad records that were left out. They too count only once `begin` has proved right.
+    pub skipped: Skipped,
+}
+
+impl<B> Chunk<B> {
+    /// A chunk that left nothing out.
+    pub fn new(begin: u64, end: u64, records: Result<B>) -> Self {
+        Self { begin, end, records, skipped: Skipped::default() }
+    }
+}
+
+/// The bad records of a [`Chunk`].
+#[derive(Default)]
+pub struct Skipped {
+    /// How many there are.
+    pub count: u64,
+    /// What is to be kept of them, for [`ChunkReader::set_aside`].
+    pub letters: Vec<u8>,
 }
 
 /// Reads chunks of any split of its source, in any order. It must not keep a file open per split.
 pub trait ChunkReader<B> {
     /// Reads one chunk.
     fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<B>;
+
+    /// Keeps a chunk's [`Skipped::letters`] for good. This comes before its records are emitted, and
+    /// so before any checkpoint covers it.
+    fn set_aside(&mut self, _letters: &[u8]) -> Result<()> {
+        Ok(())
+    }
 
     /// Names the record that begins at `offset`, for an error.
     fn describe(&mut self, split: &Split, offset: u64) -> String {
@@ -121,6 +163,11 @@ pub trait SplitReader<B> {
     /// Returns about `limit` or fewer of the records that are there at processing time `now`, without
     /// blocking. The limit falls behind a slow consumer, so that barriers do not queue for long.
     fn poll(&mut self, now: Millis, limit: usize) -> Result<Poll<B>>;
+
+    /// How many bad records were left out since this was last asked.
+    fn take_skipped(&mut self) -> u64 {
+        0
+    }
 
     /// Takes a waker that has the split polled at once, whenever it was to be polled next.
     fn set_waker(&mut self, _waker: Waker) {}

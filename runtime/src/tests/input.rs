@@ -142,15 +142,9 @@ impl ChunkReader<Rows> for Input {
         let (begin, end) = (boundaries[first], boundaries[last]);
         let phantom = Row { id: u64::MAX, time: 1 << 40, ..Row::default() };
         match Rng::with_seed(self.seed ^ range.start).u8(..4) {
-            0 if !range.exact => {
-                Chunk { begin: begin + 1, end, records: Err(Error::failed("a wrong guess")) }
-            }
-            1 if !range.exact => {
-                Chunk { begin: begin - 1, end: split.length, records: Ok(vec![phantom].into()) }
-            }
-            _ => {
-                Chunk { begin, end, records: Ok(self.splits[number][first..last].to_vec().into()) }
-            }
+            0 if !range.exact => Chunk::new(begin + 1, end, Err(Error::failed("a wrong guess"))),
+            1 if !range.exact => Chunk::new(begin - 1, split.length, Ok(vec![phantom].into())),
+            _ => Chunk::new(begin, end, Ok(self.splits[number][first..last].to_vec().into())),
         }
     }
 }

@@ -49,6 +49,7 @@ impl Binder<'_> {
         else {
             return Err(Error::invalid("INSERT needs a table, and this is a view").at(name_place));
         };
+        table.check_writable().map_err(|error| error.at(name_place))?;
         let mut relation = self.query(&insert.query)?;
         let (endpoint, sink, parallelism) =
             self.endpoint(&table, &insert.hints, "sink.parallelism", |table, options| {

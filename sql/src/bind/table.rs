@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use sqlparser::ast::{self, BinaryOperator};
 use tidelink_runtime::{Error, Millis, Options, Result};
-use tidelink_table::{SqlType, TableShape};
+use tidelink_table::{Reading, SqlType, TableShape};
 
-use super::relation::{NamedColumn, Relation, RowScope};
+use super::relation::{NamedColumn, Relation, Updates};
 use super::{Binder, Role};
 use crate::catalog::{ColumnDefinition, TableDefinition, Watermark};
 use crate::exec::window::WindowClock;
@@ -29,6 +29,23 @@ impl Resolver for TableScope<'_> {
             .map(|(_, value)| (value.clone(), 1))
             .ok_or_else(|| Error::internal("the catalog checks names"))
     }
+}
+
+/// The type that the connector gives each metadata column.
+fn metadata_types(table: &TableShape, reading: &Reading) -> Result<Vec<SqlType>> {
+    let ty = |key: &String| {
+        let found = reading.metadata.iter().find(|(known, _)| known == key);
+        found.map(|(_, ty)| ty.clone()).ok_or_else(|| {
+            let keys: Vec<_> = reading.metadata.iter().map(|(known, _)| *known).collect();
+            let error = Error::invalid(format_args!("unknown metadata key '{key}'"));
+            match keys.is_empty() {
+                true => error.with_hint("this connector has no metadata"),
+                false => error.with_hint(format_args!("the keys are {}", keys.join(", "))),
+            }
+            .suggesting(key, keys)
+        })
+    };
+    table.metadata.iter().map(ty).collect()
 }
 
 impl Binder<'_> {
@@ -61,12 +78,13 @@ impl Binder<'_> {
                 })?;
             let stored = table.columns.iter().filter_map(|column| match column {
                 ColumnDefinition::Stored(column) => Some(column.clone()),
-                ColumnDefinition::Computed { .. } => None,
+                _ => None,
             });
             let columns: Vec<_> = stored.collect();
             let position = |name: &String| columns.iter().position(|column| column.name == *name);
             let partitioned_by = table.partitioned_by.iter().filter_map(position).collect();
-            let shape = TableShape { name: table.name.clone(), columns, partitioned_by };
+            let metadata = table.metadata_keys();
+            let shape = TableShape { name: table.name.clone(), columns, partitioned_by, metadata };
             let endpoint =
                 Endpoint { connector: Arc::clone(connector), shape, options: options.clone() };
             let opened = open(&endpoint, &mut options)?;
@@ -82,29 +100,28 @@ impl Binder<'_> {
     }
 
     pub(super) fn scan(&mut self, table: &TableDefinition, hints: &[Hint]) -> Result<Relation> {
-        let (endpoint, source, parallelism) =
+        let (endpoint, (source, metadata, updates), parallelism) =
             self.endpoint(table, hints, "scan.parallelism", |table, options| {
-                let all: Vec<usize> = (0..table.shape.columns.len()).collect();
-                table.connector.source(&table.shape, &all, options)
+                let reading = table.connector.reading(options)?;
+                let metadata = metadata_types(&table.shape, &reading)?;
+                let all: Vec<usize> = (0..table.shape.columns.len() + metadata.len()).collect();
+                Ok((
+                    table.connector.source(&table.shape, &all, options)?,
+                    metadata,
+                    reading.updates,
+                ))
             })?;
-        let stored = endpoint.shape.columns.iter().map(|column| NamedColumn {
-            name: column.name.clone(),
-            id: self.new_id(),
-            ty: column.ty.clone(),
-        });
-        let stored = Relation { columns: stored.collect(), ..self.single_row()? };
-        let value = |column: &ColumnDefinition| {
-            let value = match column {
-                ColumnDefinition::Stored(_) => stored.find(&[column.name().into()])?.0.value(),
-                ColumnDefinition::Computed { expr, .. } => {
-                    expr::bind(expr, &mut RowScope(&stored, "a computed column"), self.session)?
-                }
-            };
-            Ok((column.name().to_owned(), value))
-        };
-        let mut values: Vec<_> = table.columns.iter().map(value).collect::<Result<_>>()?;
-        let mut fields: Vec<_> =
-            stored.columns.iter().map(|column| (column.id.clone(), column.ty.arrow())).collect();
+        let types = endpoint.shape.columns.iter().map(|column| column.ty.clone()).chain(metadata);
+        let read: Vec<_> = types.map(|ty| (self.new_id(), ty)).collect();
+        let mut values = self.table_values(table, &read, endpoint.shape.columns.len())?;
+        let mut fields: Vec<_> = read.iter().map(|(id, ty)| (id.clone(), ty.arrow())).collect();
+        let stored = endpoint.shape.columns.iter().zip(&read);
+        let key = stored.filter(|(column, _)| table.primary_key.contains(&column.name));
+        let key: Vec<_> = key.map(|(_, (id, _))| id.clone()).collect();
+        let updates = updates
+            .then(|| Updates { cause: "changelog source", key: (!key.is_empty()).then_some(key) });
+        // With fewer instances than its consumer, a changelog would be rebalanced.
+        let parallelism = parallelism.filter(|_| updates.is_none());
 
         let mut event_time = None;
         if let Some(watermark) = &table.watermark {
@@ -114,13 +131,52 @@ impl Binder<'_> {
         }
         let scan = Scan { table: endpoint, parallelism, bounded: source.is_bounded(), event_time };
         let plan = plan::node(Operation::Scan(Box::new(scan)), None, fields)?;
-        let relation = self.select_values(Relation::appending(plan, Vec::new()), values)?;
+        let rows = Relation { updates, ..Relation::appending(plan, Vec::new()) };
+        let relation = self.select_values(rows, values)?;
         for (definition, column) in table.columns.iter().zip(&relation.columns) {
             if matches!(definition, ColumnDefinition::Computed { expr, .. } if is_proctime(expr)) {
                 self.mark_processing_time(column);
             }
         }
         Ok(relation)
+    }
+
+    /// The value of each column, given what is `read`: `stored` columns, and then the metadata.
+    fn table_values(
+        &self,
+        table: &TableDefinition,
+        read: &[(plan::Id, SqlType)],
+        stored: usize,
+    ) -> Result<Vec<(String, Typed)>> {
+        let value = |index: usize| Typed::column(&read[index].0, read[index].1.clone());
+        let (mut given, mut next_stored, mut next_metadata) = (Vec::new(), 0, stored);
+        for column in &table.columns {
+            match column {
+                ColumnDefinition::Stored(column) => {
+                    given.push((column.name.clone(), value(next_stored)));
+                    next_stored += 1;
+                }
+                ColumnDefinition::Metadata { name, ty, key, .. } => {
+                    let cast = value(next_metadata).cast(ty, self.session).map_err(|error| {
+                        error.context(format_args!("metadata '{key}'")).at(table.place)
+                    })?;
+                    given.push((name.clone(), cast));
+                    next_metadata += 1;
+                }
+                ColumnDefinition::Computed { .. } => {}
+            }
+        }
+        let value = |column: &ColumnDefinition| {
+            let mut scope = TableScope(&given);
+            let value = match column {
+                ColumnDefinition::Computed { expr, .. } => {
+                    expr::bind(expr, &mut scope, self.session)?
+                }
+                _ => scope.column(&[column.name().into()])?.0,
+            };
+            Ok((column.name().to_owned(), value))
+        };
+        table.columns.iter().map(value).collect()
     }
 
     pub(super) fn mark_processing_time(&mut self, column: &NamedColumn) {

@@ -27,7 +27,14 @@ pub(crate) struct TableDefinition {
 #[derive(Clone, Debug)]
 pub(crate) enum ColumnDefinition {
     Stored(Column),
-    /// `expr` refers only to stored columns.
+    /// What the connector knows under `key`, cast to `ty`. INSERT passes over a virtual one.
+    Metadata {
+        name: String,
+        ty: SqlType,
+        key: String,
+        is_virtual: bool,
+    },
+    /// `expr` refers only to stored and metadata columns.
     Computed {
         name: String,
         expr: Box<ast::Expr>,
@@ -43,12 +50,27 @@ pub(crate) struct Watermark {
 
 impl ColumnDefinition {
     pub fn name(&self) -> &str {
-        let (Self::Stored(Column { name, .. }) | Self::Computed { name, .. }) = self;
+        let (Self::Stored(Column { name, .. })
+        | Self::Metadata { name, .. }
+        | Self::Computed { name, .. }) = self;
         name
     }
 
-    fn is_stored(&self) -> bool {
-        matches!(self, Self::Stored(_))
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Stored(_) => "column",
+            Self::Metadata { .. } => "metadata column",
+            Self::Computed { .. } => "computed column",
+        }
+    }
+
+    /// The part of LIKE that governs the column, and what it says. Stored columns are always copied.
+    fn merge(&self, like: &Like) -> Option<(&'static str, Merge)> {
+        match self {
+            Self::Stored(_) => None,
+            Self::Metadata { .. } => Some(("METADATA", like.metadata)),
+            Self::Computed { .. } => Some(("GENERATED", like.generated)),
+        }
     }
 }
 
@@ -73,7 +95,7 @@ pub(super) fn define(
     }
     let overwrites =
         |part: fn(&Like) -> Merge| create.like.as_ref().map(part) == Some(Merge::Overwriting);
-    table.add_columns(&create.columns, overwrites(|like| like.generated))?;
+    table.add_columns(&create.columns, create.like.as_ref())?;
     table.add_watermark(create.watermark.as_ref(), overwrites(|like| like.watermarks))?;
     table.add_primary_key(&create.primary_key)?;
     table.add_partitions(&create.partitioned_by)?;
@@ -96,10 +118,30 @@ pub(super) fn check_distinct<'a>(
 }
 
 impl TableDefinition {
+    /// The key of each metadata column.
+    pub fn metadata_keys(&self) -> Vec<String> {
+        let key = |column: &ColumnDefinition| match column {
+            ColumnDefinition::Metadata { key, .. } => Some(key.clone()),
+            _ => None,
+        };
+        self.columns.iter().filter_map(key).collect()
+    }
+
+    /// Fails if INSERT would have to fill a metadata column, which no connector can write.
+    pub fn check_writable(&self) -> Result<()> {
+        self.columns.iter().try_for_each(|column| match column {
+            ColumnDefinition::Metadata { name, key, is_virtual: false, .. } => Err(Error::invalid(
+                format_args!("the metadata '{key}' of column `{name}` cannot be written"),
+            )
+            .with_hint("declare the column as VIRTUAL")),
+            _ => Ok(()),
+        })
+    }
+
     fn copy(&mut self, base: &Self, like: &Like) {
         let copies = |merge| merge != Merge::Excluding;
         self.columns.clone_from(&base.columns);
-        self.columns.retain(|column| column.is_stored() || copies(like.generated));
+        self.columns.retain(|column| column.merge(like).is_none_or(|(_, merge)| copies(merge)));
         self.watermark = base.watermark.clone().filter(|_| copies(like.watermarks));
         if copies(like.constraints) {
             self.primary_key.clone_from(&base.primary_key);
@@ -112,7 +154,7 @@ impl TableDefinition {
         }
     }
 
-    fn add_columns(&mut self, columns: &[(Ident, ColumnBody)], overwrites: bool) -> Result<()> {
+    fn add_columns(&mut self, columns: &[(Ident, ColumnBody)], like: Option<&Like>) -> Result<()> {
         check_distinct(columns.iter().map(|(name, _)| name), "the table")?;
         for (ident, body) in columns {
             let name = ident.value.clone();
@@ -123,17 +165,24 @@ impl TableDefinition {
                 ColumnBody::Stored { ty, nullable } => {
                     ColumnDefinition::Stored(Column { name, ty, nullable })
                 }
+                ColumnBody::Metadata { ty, key, is_virtual } => {
+                    ColumnDefinition::Metadata { name, ty, key, is_virtual }
+                }
                 ColumnBody::Computed(expr) => ColumnDefinition::Computed { name, expr },
             };
-            match self.columns.iter_mut().find(|old| old.name() == ident.value) {
-                None => self.columns.push(column),
-                Some(old) if old.is_stored() || column.is_stored() => {
+            let Some(old) = self.columns.iter_mut().find(|old| old.name() == ident.value) else {
+                self.columns.push(column);
+                continue;
+            };
+            let like = like.filter(|_| discriminant(old) == discriminant(&column));
+            match like.and_then(|like| column.merge(like)) {
+                None => {
                     return Err(fault("column", ident, "is already in the table that LIKE copies"));
                 }
-                Some(old) if overwrites => *old = column,
-                Some(_) => {
-                    let what = format!("a computed column `{}`", ident.value);
-                    return Err(clash(&what, "GENERATED").at(ident_place(ident)));
+                Some((_, Merge::Overwriting)) => *old = column,
+                Some((part, _)) => {
+                    let what = format!("a {} `{}`", column.kind(), ident.value);
+                    return Err(clash(&what, part).at(ident_place(ident)));
                 }
             }
         }
@@ -159,8 +208,8 @@ impl TableDefinition {
         for name in key {
             match self.columns.iter_mut().find(|column| column.name() == name.value) {
                 Some(ColumnDefinition::Stored(column)) => column.nullable = false,
-                Some(_) => {
-                    return Err(fault("computed column", name, "cannot be in a primary key"));
+                Some(other) => {
+                    return Err(fault(other.kind(), name, "cannot be in a primary key"));
                 }
                 None => return Err(self.unknown_column(&name.value).at(ident_place(name))),
             }
@@ -177,8 +226,8 @@ impl TableDefinition {
         for name in names {
             match self.columns.iter().find(|column| column.name() == name.value) {
                 Some(ColumnDefinition::Stored(_)) => self.partitioned_by.push(name.value.clone()),
-                Some(_) => {
-                    return Err(fault("computed column", name, "cannot be in PARTITIONED BY"));
+                Some(other) => {
+                    return Err(fault(other.kind(), name, "cannot be in PARTITIONED BY"));
                 }
                 None => return Err(self.unknown_column(&name.value).at(ident_place(name))),
             }
@@ -201,7 +250,8 @@ impl TableDefinition {
         let mut computed = Vec::new();
         for column in &self.columns {
             match column {
-                ColumnDefinition::Stored(Column { name, ty, .. }) => {
+                ColumnDefinition::Stored(Column { name, ty, .. })
+                | ColumnDefinition::Metadata { name, ty, .. } => {
                     scope.visible.push((name, ty.clone()))
                 }
                 ColumnDefinition::Computed { name, expr } => computed.push((name.as_str(), expr)),

@@ -28,6 +28,7 @@ fn describe(script: &str) -> String {
     let columns = table.columns.iter().map(|column| match column {
         ColumnDefinition::Stored(column) if column.nullable => column.name.clone(),
         ColumnDefinition::Stored(column) => format!("{}!", column.name),
+        ColumnDefinition::Metadata { name, key, .. } => format!("{name}<{key}"),
         ColumnDefinition::Computed { name, expr } => format!("{name}={expr}"),
     });
     let watermark = table.watermark.iter().map(|watermark| format!("time {}", watermark.column));

@@ -26,7 +26,8 @@ impl Lowering<'_> {
         wanted.extend(needs.columns.iter().chain(time.map(|time| &time.column)).cloned());
         let mut projection = all.among(&wanted);
         let layout = all.select(&projection);
-        projection.retain(|&index| index < scan.table.shape.columns.len());
+        let shape = &scan.table.shape;
+        projection.retain(|&index| index < shape.columns.len() + shape.metadata.len());
         let stored = all.select(&projection);
 
         let table = &scan.table;

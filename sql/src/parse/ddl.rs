@@ -71,6 +71,7 @@ pub(crate) struct CreateTable {
 #[derive(Clone, Debug)]
 pub(crate) enum ColumnBody {
     Stored { ty: SqlType, nullable: bool },
+    Metadata { ty: SqlType, key: String, is_virtual: bool },
     Computed(Box<Expr>),
 }
 
@@ -80,6 +81,7 @@ pub(crate) struct Like {
     pub table: Vec<Ident>,
     pub constraints: Merge,
     pub generated: Merge,
+    pub metadata: Merge,
     pub options: Merge,
     pub partitions: Merge,
     pub watermarks: Merge,
@@ -198,9 +200,13 @@ impl CreateTable {
             ColumnBody::Computed(Box::new(reader.expr()?))
         } else {
             let (ty, nullable) = types::read(reader)?;
-            reader.refuse("a column with ", &["METADATA"])?;
-            self.read_primary_key(reader, Some(&name))?;
-            ColumnBody::Stored { ty, nullable }
+            if reader.eat("METADATA") {
+                let key = if reader.eat("FROM") { reader.string()? } else { name.value.clone() };
+                ColumnBody::Metadata { ty, key, is_virtual: reader.eat("VIRTUAL") }
+            } else {
+                self.read_primary_key(reader, Some(&name))?;
+                ColumnBody::Stored { ty, nullable }
+            }
         };
         self.columns.push((name, body));
         skip_comment(reader)
@@ -281,6 +287,7 @@ fn like(reader: &mut Reader) -> Result<Like> {
         table,
         constraints: merge("CONSTRAINTS", Merge::Including),
         generated: merge("GENERATED", Merge::Including),
+        metadata: merge("METADATA", Merge::Including),
         options: merge("OPTIONS", Merge::Overwriting),
         partitions: merge("PARTITIONS", Merge::Including),
         watermarks: merge("WATERMARKS", Merge::Including),

@@ -150,7 +150,6 @@ fn refuses_by_name() {
         ("SHOW TABLES", "SHOW"),
         ("CREATE TEMPORARY FUNCTION f AS 'F'", "CREATE FUNCTION"),
         ("CREATE TABLE t WITH ('a' = 'b') AS SELECT 1", "CREATE TABLE AS"),
-        ("CREATE TABLE t (a INT METADATA FROM 'x')", "a column with METADATA"),
         ("CREATE TABLE t (a INT) DISTRIBUTED BY (a)", "DISTRIBUTED BY"),
         ("INSERT OVERWRITE t SELECT 1", "INSERT OVERWRITE"),
         ("SELECT * FROM a JOIN b FOR SYSTEM_TIME AS OF a.t ON TRUE", "FOR SYSTEM_TIME AS OF"),

@@ -42,7 +42,7 @@ pub(crate) struct Endpoint {
     pub options: Options,
 }
 
-/// Gives a table's stored columns, and then its time attribute if that is computed.
+/// Gives a table's stored and metadata columns, and then its time attribute if that is computed.
 pub(crate) struct Scan {
     pub table: Endpoint,
     pub parallelism: Option<usize>,

@@ -22,6 +22,8 @@ pub(super) struct FileSink {
     pub(super) root: PathBuf,
     pub(super) format: Arc<dyn Format>,
     pub(super) partitioning: Arc<Partitioning>,
+    /// Whether the format writes updates and deletes.
+    pub(super) is_changelog: bool,
     pub(super) settings: Settings,
 }
 
@@ -30,7 +32,7 @@ impl FileSink {
         let Settings { refusal, trigger, shuffles, .. } = self.settings.clone();
         refusal.map_or(Ok(()), Err)?;
         Ok(TableSink {
-            accepts_updates: false,
+            accepts_updates: self.is_changelog,
             needs_watermarks: trigger.is_some_and(|trigger| trigger.needs_watermarks()),
             grouped_by: if shuffles { self.partitioning.positions() } else { Vec::new() },
             sink: Arc::new(self),

@@ -23,6 +23,11 @@ pub(in crate::filesystem) struct Settings {
 }
 
 impl Settings {
+    /// Has any attempt to write fail with `error`.
+    pub(in crate::filesystem) fn refuse(&mut self, error: Error) {
+        self.refusal = Some(error);
+    }
+
     pub(in crate::filesystem) fn new(is_partitioned: bool, options: &mut Options) -> Result<Self> {
         let size = options.bytes("sink.rolling-policy.file-size")?.unwrap_or(128 << 20);
         let mut interval = |name, minutes| {

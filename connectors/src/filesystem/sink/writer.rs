@@ -23,10 +23,11 @@ impl Writer {
 impl SinkWriter<Changes> for Writer {
     fn write(&mut self, batch: Changes) -> Result<()> {
         let FileSink { format, partitioning, .. } = &self.sink;
-        let stored = batch.select(partitioning.in_files());
+        let (columns, stored) = (batch.columns().to_vec(), batch.select(partitioning.in_files()));
+        let stored = batch.with_columns(stored);
         let (line, now) = (format.lines(&stored), Instant::now());
-        partitioning.for_each_run(batch.columns(), batch.len(), |folder, rows| {
-            self.parts.append(folder, rows, "", &*line, now)
+        partitioning.for_each_run(&columns, stored.len(), |folder, rows| {
+            self.parts.append(folder, rows, format.header(), &*line, now)
         })?;
         self.parts.limit_buffers()
     }

@@ -9,6 +9,7 @@ use super::split::Field;
 use crate::column::ColumnBuilder;
 use crate::format::is_utf8;
 use crate::format::numbers::trimmed;
+use crate::format::pattern::Patterns;
 use crate::format::scalar::{Scalar, Spelling};
 
 #[derive(Clone)]
@@ -20,8 +21,8 @@ pub(super) enum Reader {
 
 impl Reader {
     /// Gives `None` for a type that CSV cannot hold.
-    pub(super) fn new(ty: &SqlType) -> Option<Self> {
-        let scalar = |ty| Scalar::new(ty, Spelling::Csv);
+    pub(super) fn new(ty: &SqlType, patterns: &Patterns) -> Option<Self> {
+        let scalar = |ty| Scalar::declared(ty, Spelling::Csv, patterns);
         match ty {
             SqlType::Array(element) => scalar(element).map(Self::Array),
             SqlType::Row(fields) => {

@@ -18,6 +18,10 @@ pub(super) struct Dialect {
     pub(super) ignore_extra_fields: bool,
     pub(super) allow_trailing_delimiter: bool,
     pub(super) fail_on_missing_fields: bool,
+    /// Whether files begin with the columns' names. `None` if the table does not say.
+    pub(super) header: Option<bool>,
+    /// How many lines come before the header or the first record.
+    pub(super) skipped_lines: usize,
 }
 
 impl Dialect {
@@ -47,6 +51,8 @@ impl Dialect {
         // Flink's writer of files pays no heed to this one either.
         options.flag("csv.write-bigdecimal-in-scientific-notation")?;
         let null_literal = options.text("csv.null-literal");
+        let header = options.flag("csv.header")?;
+        let skipped_lines = options.number("csv.skip-lines", 0..=1_000_000)?.unwrap_or(0);
         let mut flag = |key, default| options.flag(key).map(|value| value.unwrap_or(default));
         Ok(Self {
             delimiter,
@@ -55,6 +61,8 @@ impl Dialect {
             escape: escape.filter(|_| escape != quote),
             element_delimiter: element_delimiter.unwrap_or_else(|| ";".into()),
             null_literal,
+            header,
+            skipped_lines,
             empty_is_null: flag("csv.empty-string-as-null", false)?,
             comments: flag("csv.allow-comments", false)?,
             trim_spaces: flag("csv.trim-spaces", false)?,

@@ -10,8 +10,8 @@ use crate::format::Input;
 use crate::format::explain::{self, excerpt};
 use crate::format::scalar::Spelling;
 
-const HEADER: &str = "this looks like a header line, which the csv format cannot skip: remove it, \
-    or set 'csv.ignore-parse-errors' = 'true' and filter out the row of NULLs that it becomes";
+const HEADER: &str = "this looks like a header line: set 'csv.header' = 'true' to match columns \
+    by name, or 'csv.skip-lines' = '1' to match them by position";
 
 /// The usual spellings of a missing value.
 const NULLS: [&str; 9] = ["", "null", "na", "n/a", "#n/a", "\\n", "nan", "none", "-"];
@@ -36,7 +36,7 @@ pub(super) fn other_delimiter(csv: &Csv, line: &[u8]) -> Option<char> {
     b"\t;|,\x01".iter().copied().find(fits).map(char::from)
 }
 
-fn delimiter_hint(csv: &Csv, line: &[u8]) -> Option<String> {
+pub(super) fn delimiter_hint(csv: &Csv, line: &[u8]) -> Option<String> {
     let delimiter = match other_delimiter(csv, line)? {
         '\x01' => "\\u0001".to_owned(),
         delimiter => delimiter.escape_debug().to_string(),
@@ -58,7 +58,8 @@ pub(super) fn bad_width(csv: &Csv, fields: usize, rest: &[u8]) -> Error {
                  or set 'csv.ignore-trailing-unmappable' = 'true'"
             }
             _ if csv.dialect.fail_on_missing_fields => "'csv.fail-on-missing-columns' is set",
-            _ => "remove titles and totals; with 'csv.ignore-parse-errors' = 'true' missing fields are NULL",
+            _ => "skip titles with 'csv.skip-lines', and totals with 'source.bad-record-policy' = 'skip'; \
+                  with 'csv.ignore-parse-errors' = 'true' missing fields are NULL",
         }
         .to_owned()
     });
@@ -104,7 +105,11 @@ pub(super) fn bad_value(csv: &Csv, column: usize, input: &Input, bad: Range<usiz
         error.with_hint(format_args!("if it stands for NULL, set 'csv.null-literal' = '{text}'"))
     } else if text.starts_with('#') && column == 0 {
         error.with_hint("to skip comments set 'csv.allow-comments' = 'true'")
-    } else if text.trim().eq_ignore_ascii_case(&declared.name) || in_line_of_names {
+    } else if csv.dialect.header == Some(true) && text.trim().eq_ignore_ascii_case(&declared.name) {
+        error.with_hint("a repeated header is left out with 'source.bad-record-policy' = 'skip'")
+    } else if csv.dialect.header != Some(true)
+        && (text.trim().eq_ignore_ascii_case(&declared.name) || in_line_of_names)
+    {
         error.with_hint(HEADER)
     } else if error.hint().is_none() {
         error.with_hint("with 'csv.ignore-parse-errors' = 'true' a bad value is NULL")

@@ -47,6 +47,8 @@ pub(super) struct Block {
     pub(super) end: usize,
     /// Whether all fields are known to be UTF-8.
     pub(super) is_utf8: bool,
+    /// How many bad lines this and earlier blocks have left out.
+    pub(super) skipped: u64,
     /// Scratch space: the scan's field ends, and all fields of one record.
     ends: Vec<u32>,
     record: Vec<RawField>,
@@ -161,7 +163,7 @@ impl Block {
                     }
                     self.rows += 1;
                 }
-                _ if csv.dialect.ignore_errors => {}
+                _ if csv.dialect.ignore_errors => self.skipped += 1,
                 Some(fault) => {
                     return Err(Stop::Bad(
                         start,
@@ -190,6 +192,7 @@ fn has_right_width(csv: &Csv, bytes: &[u8], record: &[RawField]) -> bool {
         Some(_) => dialect.ignore_extra_fields,
         None if dialect.fail_on_missing_fields => false,
         None if dialect.ignore_errors => true,
+        None if dialect.header == Some(true) => false,
         // Flink asks only for as many fields as the query reads, but a whole line in one field is
         // never what was meant.
         None => {

@@ -30,6 +30,13 @@ impl Dialect {
         })
     }
 
+    /// The line with the columns' names.
+    pub(super) fn header_line(&self, table: &[Column]) -> String {
+        let (mut line, between) = (String::new(), char::from(self.delimiter).to_string());
+        join(table, &between, &mut line, |column, out| self.write_text(&column.name, out));
+        line + "\n"
+    }
+
     fn null(&self) -> &str {
         self.null_literal.as_deref().unwrap_or_default()
     }

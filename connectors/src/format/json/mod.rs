@@ -1,12 +1,12 @@
 //! The `json` format: each line holds an object, or an array of objects.
 
+pub(super) mod changelog;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod values;
 mod write;
 
-use arrow::array::ArrayRef;
 use tidelink_runtime::{Error, Options, Result};
 use tidelink_table::{Changes, Column, SqlType, TableShape, text};
 
@@ -14,21 +14,53 @@ use self::syntax::{Cursor, Syntax};
 use self::values::{Fault, ObjectReader, Rules};
 use self::write::Encoder;
 use super::explain::{self, excerpt};
+use super::pattern::Patterns;
 use super::scalar::Spelling;
 use super::spell::Style;
 use super::temporal::Standard;
-use super::{Decoder, Format, Input, Stop, is_utf8};
+use super::{Decoder, Format, Input, Skips, Stop, is_utf8};
 use crate::column::ColumnBuilder;
 
+/// The options that all JSON formats have.
 #[derive(Clone)]
+struct Settings {
+    rules: Rules,
+    patterns: Patterns,
+    encoder: Encoder,
+}
+
+impl Settings {
+    fn new(format: &str, options: &mut Options) -> Result<Self> {
+        let key = |name: &str| format!("{format}.{name}");
+        let standards = [("SQL", Standard::Sql), ("ISO-8601", Standard::Iso)];
+        let standard =
+            options.choice(&key("timestamp-format.standard"), &standards)?.unwrap_or(Standard::Sql);
+        // No map has a NULL key here.
+        options
+            .choice(&key("map-null-key.mode"), &[("FAIL", ()), ("DROP", ()), ("LITERAL", ())])?;
+        options.text(&key("map-null-key.literal"));
+        let patterns = Patterns::new(format, options)?;
+        let mut flag = |name| options.flag(&key(name)).map(|value| value.unwrap_or(false));
+        Ok(Self {
+            rules: Rules {
+                spelling: Spelling::Json(standard),
+                ignore_errors: flag("ignore-parse-errors")?,
+                fail_on_missing: false,
+            },
+            patterns,
+            encoder: Encoder {
+                style: Style { standard, is_plain: flag("encode.decimal-as-plain-number")? },
+                omits_nulls: flag("encode.ignore-null-fields")?,
+            },
+        })
+    }
+}
+
 pub(super) struct Json {
-    /// The types of the needed columns.
-    types: Vec<SqlType>,
-    object: ObjectReader,
-    ignore_errors: bool,
+    reader: LineReader,
     /// All the table's columns.
     columns: Vec<Column>,
-    encoder: Encoder,
+    settings: Settings,
 }
 
 impl Json {
@@ -37,40 +69,67 @@ impl Json {
         projection: &[usize],
         options: &mut Options,
     ) -> Result<Self> {
-        let standards = [("SQL", Standard::Sql), ("ISO-8601", Standard::Iso)];
-        let standard =
-            options.choice("json.timestamp-format.standard", &standards)?.unwrap_or(Standard::Sql);
-        let rules = Rules {
-            spelling: Spelling::Json(standard),
-            ignore_errors: options.flag("json.ignore-parse-errors")?.unwrap_or(false),
-            fail_on_missing: options.flag("json.fail-on-missing-field")?.unwrap_or(false),
-        };
+        let mut settings = Settings::new("json", options)?;
+        let rules = &mut settings.rules;
+        rules.fail_on_missing = options.flag("json.fail-on-missing-field")?.unwrap_or(false);
         if rules.ignore_errors && rules.fail_on_missing {
             return Err(Error::invalid(
                 "'json.fail-on-missing-field' and 'json.ignore-parse-errors' cannot both be true",
             )
             .at(options.place("json.fail-on-missing-field")));
         }
-        // No map has a NULL key here, and no answer depends on which of its parsers Flink uses.
-        options.choice("json.map-null-key.mode", &[("FAIL", ()), ("DROP", ()), ("LITERAL", ())])?;
-        options.text("json.map-null-key.literal");
+        // No answer depends on which of its parsers Flink uses.
         options.flag("json.decode.json-parser.enabled")?;
-        let is_plain = options.flag("json.encode.decimal-as-plain-number")?.unwrap_or(false);
-        let encoder = Encoder {
-            style: Style { standard, is_plain },
-            omits_nulls: options.flag("json.encode.ignore-null-fields")?.unwrap_or(false),
-        };
-
         let members = table.columns.iter().enumerate().map(|(index, column)| {
             (column.name.as_str(), projection.contains(&index).then_some(&column.ty))
         });
+        let reader = LineReader::new(members, &settings, 0)
+            .map_err(|error| error.at(options.place("format")))?;
+        Ok(Self { reader, columns: table.columns.clone(), settings })
+    }
+}
+
+impl Format for Json {
+    fn decoder(&self) -> Box<dyn Decoder<Changes>> {
+        Box::new(self.reader.clone())
+    }
+
+    fn lines<'a>(&'a self, rows: &'a Changes) -> text::Writer<'a> {
+        self.settings.encoder.rows(&self.columns, rows.columns(), "}\n")
+    }
+
+    fn unwritable(&self) -> Option<String> {
+        self.settings.patterns.unwritable()
+    }
+
+    fn inner_line_break(&self) -> u8 {
+        b' '
+    }
+}
+
+/// Reads the objects on lines into columns.
+#[derive(Clone)]
+struct LineReader {
+    /// The types of the needed columns.
+    types: Vec<SqlType>,
+    object: ObjectReader,
+    ignore_errors: bool,
+    /// How many lines the last input left out.
+    skipped: u64,
+}
+
+impl LineReader {
+    /// Takes the arguments of [`ObjectReader::new`].
+    fn new<'a>(
+        members: impl Iterator<Item = (&'a str, Option<&'a SqlType>)> + Clone,
+        settings: &Settings,
+        depth: usize,
+    ) -> Result<Self> {
         Ok(Self {
-            types: projection.iter().map(|&index| table.columns[index].ty.clone()).collect(),
-            object: ObjectReader::new(members, rules, 0)
-                .map_err(|error| error.at(options.place("format")))?,
-            ignore_errors: rules.ignore_errors,
-            columns: table.columns.clone(),
-            encoder,
+            types: members.clone().filter_map(|(_, ty)| ty.cloned()).collect(),
+            object: ObjectReader::new(members, settings.rules, &settings.patterns, depth)?,
+            ignore_errors: settings.rules.ignore_errors,
+            skipped: 0,
         })
     }
 
@@ -98,24 +157,16 @@ impl Json {
         cursor.eat(b',');
         if cursor.peek() == b'{' { Err(Syntax::EndOfLine.into()) } else { Ok(()) }
     }
-}
 
-impl Format for Json {
-    fn decoder(&self) -> Box<dyn Decoder<Changes>> {
-        Box::new(self.clone())
-    }
-
-    fn lines<'a>(&'a self, columns: &'a [ArrayRef]) -> text::Writer<'a> {
-        self.encoder.lines(&self.columns, columns)
-    }
-
-    fn inner_line_break(&self) -> u8 {
-        b' '
-    }
-}
-
-impl Decoder<Changes> for Json {
-    fn decode(&mut self, input: Input) -> Result<(Changes, usize), Stop> {
+    /// Decodes the lines that `admit` lets in. It gets a cursor at a line's start, and the number of
+    /// rows so far.
+    #[inline(always)]
+    fn decode_lines(
+        &mut self,
+        input: Input,
+        mut admit: impl FnMut(&mut Cursor<'_>, usize) -> Result<bool, Fault>,
+    ) -> Result<(Changes, usize), Stop> {
+        self.skipped = 0;
         let Input { bytes, starts, is_last, .. } = input;
         let line_end = |from: usize| memchr::memchr(b'\n', &bytes[from..]).map(|at| from + at);
         let mut end = starts.start;
@@ -139,14 +190,18 @@ impl Decoder<Changes> for Json {
             let line = &bytes[start..stop];
             let mut cursor = Cursor { bytes: &bytes[..stop], at: start, scratch: &mut scratch };
             let outcome = if all_utf8 || is_utf8(line) {
-                self.read_line(&mut cursor, &mut rows, &mut columns)
+                match admit(&mut cursor, rows) {
+                    Ok(true) => self.read_line(&mut cursor, &mut rows, &mut columns),
+                    other => other.map(drop),
+                }
             } else {
                 Err(Fault::Value(explain::not_utf8(line)))
             };
             match outcome {
                 Ok(()) => {}
                 Err(_) if self.ignore_errors => {
-                    columns.iter_mut().for_each(|column| column.truncate(rows))
+                    columns.iter_mut().for_each(|column| column.truncate(rows));
+                    self.skipped += 1;
                 }
                 Err(Fault::Value(error)) => return Err(Stop::Bad(start, error)),
                 Err(Fault::Syntax(expected)) => {
@@ -159,6 +214,16 @@ impl Decoder<Changes> for Json {
         // values are cut at ASCII bytes, and escapes become whole characters.
         let changes = unsafe { ColumnBuilder::finish(columns, rows, bytes) };
         Ok((changes.map_err(|error| Stop::Bad(end, error))?, end))
+    }
+}
+
+impl Decoder<Changes> for LineReader {
+    fn decode(&mut self, input: Input) -> Result<(Changes, usize), Stop> {
+        self.decode_lines(input, |_, _| Ok(true))
+    }
+
+    fn take_skips(&mut self) -> Skips {
+        Skips { count: std::mem::take(&mut self.skipped), records: Vec::new() }
     }
 }
 

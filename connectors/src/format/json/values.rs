@@ -7,6 +7,7 @@ use super::syntax::{Cursor, ShortKey, Syntax, Text, has_fraction};
 use crate::column::ColumnBuilder;
 use crate::format::explain::{self, excerpt};
 use crate::format::numbers;
+use crate::format::pattern::Patterns;
 use crate::format::scalar::{Scalar, Spelling};
 
 /// What the options say about reading values.
@@ -47,19 +48,21 @@ enum Shape {
     /// Reads the values. The keys are text.
     Map(Box<ValueReader>),
     Row(ObjectReader),
+    /// A row with twice the object's fields. The second half tells which members were left out.
+    Patch(ObjectReader),
 }
 
 impl ValueReader {
-    fn new(ty: &SqlType, rules: Rules, depth: usize) -> Result<Self> {
-        let inner = |ty| Self::new(ty, rules, depth + 1).map(Box::new);
-        let shape = match (Scalar::new(ty, rules.spelling), ty) {
+    fn new(ty: &SqlType, rules: Rules, patterns: &Patterns, depth: usize) -> Result<Self> {
+        let inner = |ty| Self::new(ty, rules, patterns, depth + 1).map(Box::new);
+        let shape = match (Scalar::declared(ty, rules.spelling, patterns), ty) {
             (Some(scalar), _) => Shape::Scalar(scalar),
             (_, SqlType::Array(element)) => Shape::Array(inner(element)?),
             (_, SqlType::Map(key, value)) if key.is_text() => Shape::Map(inner(value)?),
             (_, SqlType::Multiset(key)) if key.is_text() => Shape::Map(inner(&SqlType::Int)?),
             (_, SqlType::Row(fields)) => {
                 let fields = fields.iter().map(|(name, ty)| (name.as_str(), Some(ty)));
-                Shape::Row(ObjectReader::new(fields, rules, depth)?)
+                Shape::Row(ObjectReader::new(fields, rules, patterns, depth)?)
             }
             _ => {
                 return Err(Error::invalid(format_args!(
@@ -116,6 +119,18 @@ impl ValueReader {
                 value.read(cursor, &mut out.children[1])
             })?,
             (b'{', Shape::Row(object)) => object.read(cursor, out.len(), &mut out.children)?,
+            (b'{', Shape::Patch(object)) => {
+                let (rows, fields) = (out.len(), out.children.len() / 2);
+                let (values, marks) = out.children.split_at_mut(fields);
+                object.read_members(cursor, rows, values)?;
+                for (value, mark) in values.iter_mut().zip(marks) {
+                    let is_left_out = value.len() == rows;
+                    mark.push_integer(is_left_out.into());
+                    if is_left_out {
+                        value.push_null();
+                    }
+                }
+            }
             _ => return self.read_whole(cursor, out),
         }
         out.push_nested();
@@ -178,15 +193,29 @@ impl ObjectReader {
     pub(super) fn new<'a>(
         declared: impl Iterator<Item = (&'a str, Option<&'a SqlType>)>,
         rules: Rules,
+        patterns: &Patterns,
         depth: usize,
     ) -> Result<Self> {
         let mut builders = 0..;
         let member = |(name, ty): (&str, Option<&SqlType>)| {
-            let reader = ty.map(|ty| ValueReader::new(ty, rules, depth + 1)).transpose()?;
+            let reader =
+                ty.map(|ty| ValueReader::new(ty, rules, patterns, depth + 1)).transpose()?;
             let target = reader.and_then(|reader| Some((builders.next()?, reader)));
             Ok(Member { name: name.to_owned(), key: ShortKey::new(name), target })
         };
         Ok(Self { members: declared.map(member).collect::<Result<_>>()?, rules, depth })
+    }
+
+    /// Has the member `name`, an array of rows, read into rows with a `BOOLEAN` more for each field,
+    /// which tells whether its object left the field out.
+    pub(super) fn mark_left_out(&mut self, name: &str) {
+        let member = self.members.iter_mut().find(|member| member.name == name);
+        if let Some((_, array)) = member.and_then(|member| member.target.as_mut())
+            && let Shape::Array(element) = &mut array.shape
+            && let Shape::Row(object) = &element.shape
+        {
+            element.shape = Shape::Patch(object.clone());
+        }
     }
 
     /// Adds the object at the cursor to `builders`, which hold `rows` values each.
@@ -196,7 +225,22 @@ impl ObjectReader {
         rows: usize,
         builders: &mut [ColumnBuilder],
     ) -> Result<(), Fault> {
-        let (start, mut next, mut filled) = (cursor.at, 0, 0);
+        let start = cursor.at;
+        if self.read_members(cursor, rows, builders)? < builders.len() {
+            self.fill_missing(&cursor.bytes[start..cursor.at], rows, builders)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the members that the object has, and counts those that were needed.
+    #[inline(always)]
+    fn read_members(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        rows: usize,
+        builders: &mut [ColumnBuilder],
+    ) -> Result<usize, Fault> {
+        let (mut next, mut filled) = (0, 0);
         cursor.items(b'}', |cursor| {
             let found = self.read_key(cursor, next)?;
             next = found.map_or(next, |index| index + 1);
@@ -214,10 +258,7 @@ impl ObjectReader {
             }
             reader.read(cursor, out).map_err(|fault| self.within(next - 1, fault))
         })?;
-        if filled < builders.len() {
-            self.fill_missing(&cursor.bytes[start..cursor.at], rows, builders)?;
-        }
-        Ok(())
+        Ok(filled)
     }
 
     /// Reads a name and its colon, and finds the member. Most objects follow the declared order.

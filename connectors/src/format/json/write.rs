@@ -16,8 +16,14 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    pub(super) fn lines<'a>(self, table: &[Column], columns: &'a [ArrayRef]) -> Writer<'a> {
-        self.object(table.iter().map(|column| (&column.name, &column.ty)), columns, "}\n")
+    /// Writes rows as objects, with `end` in the place of the closing brace.
+    pub(super) fn rows<'a>(
+        self,
+        table: &[Column],
+        columns: &'a [ArrayRef],
+        end: &'static str,
+    ) -> Writer<'a> {
+        self.object(table.iter().map(|column| (&column.name, &column.ty)), columns, end)
     }
 
     fn object<'a, 'f>(

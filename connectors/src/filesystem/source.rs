@@ -1,0 +1,104 @@
+//! The `filesystem` source, which adds to a format's rows what only their file can tell.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+use regex::Regex;
+use tidelink_runtime::source::{Chunk, ChunkRange, ChunkReader, ChunkedSource, Split};
+use tidelink_runtime::{Batch, Result};
+use tidelink_table::{Changes, take_columns};
+
+use super::metadata::FileFact;
+use super::partitions::Partitioning;
+use crate::dead_letters::{self, Policy};
+use crate::files::listing;
+use crate::files::reader::FileReader;
+use crate::format::Format;
+
+#[derive(Clone)]
+pub(super) struct FileSource {
+    pub(super) path: PathBuf,
+    /// What a file's whole absolute path must match.
+    pub(super) pattern: Option<Regex>,
+    pub(super) interval: Option<Duration>,
+    pub(super) format: Arc<dyn Format>,
+    pub(super) is_changelog: bool,
+    /// `None` for UTF-8.
+    pub(super) charset: Option<&'static Encoding>,
+    pub(super) policy: Policy,
+    pub(super) partitioning: Arc<Partitioning>,
+    /// The position of each needed column, and the fact that it holds if it holds one.
+    pub(super) projection: Vec<(usize, Option<FileFact>)>,
+}
+
+impl ChunkedSource<Changes> for FileSource {
+    fn discover(&self) -> Result<Vec<Split>> {
+        let matches = self.pattern.as_ref().map(|pattern| |path: &str| pattern.is_match(path));
+        let filter = matches.as_ref().map(|matches| matches as listing::Filter<'_>);
+        let no_wildcards = "name the folder, and choose files with 'source.path.regex-pattern'";
+        let mut files = listing::files(&self.path, filter, no_wildcards)?;
+        files.retain(|file| self.partitioning.covers(&self.path, &file.name));
+        for file in files.iter_mut().filter(|file| self.charset.is_some() && file.length > 0) {
+            file.length = Split::UNKNOWN_LENGTH;
+        }
+        Ok(files)
+    }
+
+    fn discovery_interval(&self) -> Option<Duration> {
+        self.interval
+    }
+
+    fn is_one_log(&self) -> bool {
+        self.is_changelog
+    }
+
+    fn reader(&self) -> Result<Box<dyn ChunkReader<Changes>>> {
+        let files = FileReader::new(self.format.decoder(), self.format.line_ends(), self.charset);
+        Ok(Box::new(Reader { files, source: self.clone() }))
+    }
+}
+
+struct Reader {
+    files: FileReader<Changes>,
+    source: FileSource,
+}
+
+impl ChunkReader<Changes> for Reader {
+    fn read(&mut self, split: &Split, range: ChunkRange) -> Chunk<Changes> {
+        let mut chunk = self.files.read(split, range);
+        let skips = self.files.take_skips();
+        chunk.skipped.count = skips.count;
+        for record in &skips.records {
+            dead_letters::spell(&split.name, record, &mut chunk.skipped.letters);
+        }
+        Chunk { records: chunk.records.and_then(|rows| self.complete(rows, &split.name)), ..chunk }
+    }
+
+    fn set_aside(&mut self, letters: &[u8]) -> Result<()> {
+        self.source.policy.keep(letters)
+    }
+
+    fn describe(&mut self, split: &Split, offset: u64) -> String {
+        self.files.describe(split, offset)
+    }
+}
+
+impl Reader {
+    /// Adds the columns that are the same in all rows of `file`.
+    fn complete(&self, rows: Changes, file: &str) -> Result<Changes> {
+        let FileSource { path, partitioning, projection, .. } = &self.source;
+        let mut columns = rows.columns().to_vec();
+        for (index, &(position, fact)) in projection.iter().enumerate() {
+            let constant = match fact {
+                Some(fact) => Some(fact.value(file)?),
+                None => partitioning.value(path, file, position)?,
+            };
+            if let Some(constant) = constant {
+                columns.splice(index..index, take_columns(&[constant], &vec![0; rows.len()])?);
+            }
+        }
+        Ok(rows.with_columns(columns))
+    }
+}

@@ -1,0 +1,11 @@
+-- A Canal event of an unknown type fails.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE accounts (id INT, owner STRING, balance INT) WITH (
+  'connector' = 'filesystem', 'path' = 'events.json', 'format' = 'canal-json'
+);
+
+CREATE TABLE printed (id INT, owner STRING, balance INT) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT * FROM accounts;
