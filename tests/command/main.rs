@@ -9,6 +9,7 @@ mod cluster;
 mod conformance;
 mod durable;
 mod files;
+mod formats;
 mod kills;
 mod messages;
 mod peers;

@@ -5,6 +5,8 @@ mod open;
 pub(crate) mod reader;
 pub(crate) mod sink;
 mod stream;
+#[cfg(all(test, feature = "table"))]
+mod tests;
 
 use tidelink_runtime::Error;
 

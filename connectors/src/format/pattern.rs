@@ -170,3 +170,33 @@ fn get(digits: &[u8]) -> u32 {
 fn put(number: u8, out: &mut [u8]) {
     out.copy_from_slice(&[b'0' + number / 10, b'0' + number % 10]);
 }
+
+#[cfg(test)]
+mod tests {
+    use tidelink_table::SqlType::{Date, Time, Timestamp};
+
+    use crate::testing::{TestTable, assert_mentions};
+
+    #[test]
+    fn reads_declared_spellings_strictly() {
+        let table = TestTable::new(&[Date, Time(0), Timestamp(3)])
+            .with("format", "csv")
+            .with("csv.date-pattern", "d MMM yyyy")
+            .with("csv.time-pattern", "h:mm a")
+            .with("csv.timestamp-pattern", "yyyyMMdd'T'HH:mm:ss.SSS");
+        assert_eq!(
+            table.rows("5 Mar 2024,12:05 AM,20240305T10:20:30.25\n29 february 2024,1:00 pm,19691231T23:59:59.999"),
+            ["2024-03-05, 00:05, 2024-03-05T10:20:30.250", "2024-02-29, 13:00, 1969-12-31T23:59:59.999"]
+        );
+        for bad in ["5 Mar 24", "32 Mar 2024", "5 Marx 2024", "5 Mar 2024 x", "2024-03-05"] {
+            let error = table.reading(&[0]).error(format!("{bad},,"));
+            assert_mentions(&error, &[bad, "'csv.date-pattern'"]);
+        }
+        for bad in ["dd/MM/yy", "dd/mm/yyyy", "yyyy-MM", "yyyy-MM-dd hh", "yyyy-MM-dd'"] {
+            assert_mentions(&table.with("csv.date-pattern", bad).error(""), &["a pattern of"]);
+        }
+        let json = TestTable::new(&[Date]).with("format", "json");
+        let json = json.with("json.date-pattern", "M/d/yyyy");
+        assert_eq!(json.rows(r#"{"a":"3/5/2024"}"#), ["2024-03-05"]);
+    }
+}

@@ -131,3 +131,55 @@ impl SkippingDecoder {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use tidelink_table::SqlType::{self, Int};
+
+    use crate::testing::{TestTable, seeded};
+
+    /// Records, and the value of `b` in those that are good.
+    const CSV: [(&[u8], Option<&str>); 7] = [
+        (b"1,x\n", Some("x")),
+        (b"2,\"y\"\"\n3,z\"\r\n", Some("y\"\n3,z")),
+        (b"one,x\n", None),
+        (b"one,\"x\n4,y\"\n", None),
+        (b"1,x,y\n", None),
+        (b"1,\"x\"y\n", None),
+        (b"1,caf\xe9\n", None),
+    ];
+
+    fn table(format: &str) -> TestTable {
+        let table = TestTable::new(&[Int, SqlType::STRING]).with("format", format);
+        table.with("source.bad-record-policy", "skip").reading(&[1])
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn keeps_exactly_the_good_records(
+            records in prop::collection::vec(prop::sample::select(&CSV[..]), 0..40),
+            step in 1_usize..300,
+        ) {
+            let content: Vec<u8> = records.iter().flat_map(|(bytes, _)| *bytes).copied().collect();
+            let good: Vec<_> = records.iter().filter_map(|(_, value)| *value).collect();
+            prop_assert_eq!(table("csv").read_in_steps(&content, step).unwrap(), good);
+        }
+    }
+
+    #[test]
+    fn a_stray_quote_costs_one_line() {
+        let content = b"1,\"a\n2,b\n3,\"c\"\n4,\"d\n5,e";
+        for step in [1, 5, 100] {
+            assert_eq!(table("csv").read_in_steps(content, step).unwrap(), ["b", "c", "e"]);
+        }
+    }
+
+    #[test]
+    fn drops_a_whole_line_of_json() {
+        let content = "[{\"b\":\"x\"},{\"a\":\"?\"}]\n{\"b\":\"y\"}\n{\"b\":\n\n{\"b\":\"z\"}";
+        assert_eq!(table("json").rows(content), ["y", "z"]);
+    }
+}

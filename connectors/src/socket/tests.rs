@@ -142,3 +142,19 @@ fn gives_up_on_a_server_that_stays_away() {
     assert_mentions(&pair.error(), &[&format!("cannot connect to {address}")]);
     assert!(pair.now >= 3000);
 }
+
+#[test]
+fn a_bad_record_becomes_one_dead_letter() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("letters");
+    let mut pair = Pair::new(&[
+        ("source.bad-record-policy", "dead-letter"),
+        ("source.dead-letter-path", path.to_str().unwrap()),
+    ]);
+    pair.accept().write_all(b"1,a\nx,b\n3,c\n").unwrap();
+    assert_eq!(pair.rows(2), ["1, a", "3, c"]);
+    assert_eq!(pair.reader.take_skipped(), 1);
+    let letters = std::fs::read_to_string(path).unwrap();
+    assert_eq!(letters.lines().count(), 1);
+    assert_mentions(&letters, &[r#""position":2,"#, r#""text":"x,b""#]);
+}

@@ -27,6 +27,8 @@ pub(crate) fn row(types: &[SqlType]) -> SqlType {
 #[derive(Clone)]
 pub(crate) struct TestTable {
     shape: TableShape,
+    /// The type of each of the shape's metadata columns.
+    metadata: Vec<SqlType>,
     projection: Vec<usize>,
     options: Options,
 }
@@ -40,7 +42,12 @@ impl TestTable {
             partitioned_by: Vec::new(),
             metadata: Vec::new(),
         };
-        Self { shape, projection: (0..types.len()).collect(), options: Options::default() }
+        Self {
+            shape,
+            metadata: Vec::new(),
+            projection: (0..types.len()).collect(),
+            options: Options::default(),
+        }
     }
 
     pub(crate) fn with(&self, key: &str, value: &str) -> Self {
@@ -51,6 +58,17 @@ impl TestTable {
 
     pub(crate) fn reading(&self, projection: &[usize]) -> Self {
         Self { projection: projection.to_vec(), ..self.clone() }
+    }
+
+    /// Adds metadata columns of a table of files.
+    pub(crate) fn with_metadata(&self, keys: &[&str]) -> Self {
+        let (mut table, reading) = (self.clone(), Filesystem.reading(&mut self.options.clone()));
+        let known = reading.unwrap().metadata;
+        for key in keys {
+            table.shape.metadata.push((*key).to_owned());
+            table.metadata.push(known.iter().find(|(known, _)| known == key).unwrap().1.clone());
+        }
+        table
     }
 
     pub(crate) fn partitioned_by(&self, columns: &[usize]) -> Self {
@@ -75,8 +93,9 @@ impl TestTable {
 
     /// The rows as `print` shows them, without `+I[` and `]`.
     pub(crate) fn show(&self, batch: &Changes) -> Vec<String> {
-        let ty = |&column: &usize| self.shape.columns[column].ty.clone();
-        let types: Vec<_> = self.projection.iter().map(ty).collect();
+        let stored = self.shape.columns.iter().map(|column| &column.ty);
+        let all: Vec<_> = stored.chain(&self.metadata).collect();
+        let types: Vec<_> = self.projection.iter().map(|&column| all[column].clone()).collect();
         for (column, ty) in batch.columns().iter().zip(&types) {
             assert_eq!(*column.data_type(), ty.arrow());
         }

@@ -81,6 +81,11 @@ impl Binder<'_> {
             )
             .at(place));
         };
+        if input.updates.is_some() {
+            return Err(
+                Error::unsupported("ROW_NUMBER() in windows of rows that are updated").at(place)
+            );
+        }
         let is_time =
             |key: &Typed| matches!(self.role(&key.expr), Some(Role::Time(_) | Role::WindowedTime));
         let latest_first =

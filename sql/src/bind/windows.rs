@@ -121,6 +121,7 @@ impl Binder<'_> {
             time_column: time_column.name.clone(),
             bounds,
             is_uneven_hop,
+            retracts: input.updates.is_some(),
             place,
         };
         let fields = columns.iter().map(|column| (column.id.clone(), column.ty.arrow()));

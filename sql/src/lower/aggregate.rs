@@ -193,7 +193,7 @@ impl Lowering<'_> {
         let of_rows = || {
             Arc::new(Aggregation {
                 calls: stage.calls.clone(),
-                retracts: false,
+                retracts: stage.retracts,
                 partials_from: None,
             })
         };

@@ -101,7 +101,7 @@ impl Lowering<'_> {
         needs: &Needs,
     ) -> Result<Lowered> {
         let input = plan.inputs()[0];
-        let Windows { kind, clock, time_column, bounds, is_uneven_hop, place } = windows;
+        let Windows { kind, clock, time_column, bounds, is_uneven_hop, place, .. } = windows;
         if *is_uneven_hop && needs.panes {
             let message = "to be aggregated, the size of HOP must be a multiple of its slide, which comes first";
             return Err(Error::invalid(message).at(*place));
@@ -156,6 +156,10 @@ impl Lowering<'_> {
         plan: &LogicalPlan,
         needs: Needs,
     ) -> Result<Lowered> {
+        if windows.retracts {
+            let what = "SESSION over rows that are updated, unless an aggregate directly follows,";
+            return Err(Error::unsupported(what).at(windows.place));
+        }
         let input = plan.inputs()[0];
         let clock = windows.clock;
         let mut below = Needs { watermarks: !clock.processing, order: true, ..needs.clone() };

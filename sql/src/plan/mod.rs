@@ -79,6 +79,8 @@ pub(crate) struct Windows {
     pub bounds: [Id; 3],
     /// Whether it is the table function HOP, and its size no multiple of its slide.
     pub is_uneven_hop: bool,
+    /// Whether the input takes rows back.
+    pub retracts: bool,
     pub place: Option<Place>,
 }
 

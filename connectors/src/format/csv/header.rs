@@ -108,27 +108,39 @@ impl Opening<'_> {
     }
 
     fn check_undeclared(&self) -> Result<(), Error> {
-        let (first, width) = (self.first, self.table.columns.len());
+        let first = self.first;
         let shown = excerpt(self.text(first));
         if self.is_header(first) {
             return Err(Error::failed(format_args!("{shown} looks like a header line"))
                 .with_hint("set 'csv.header' = 'true', or 'false' if it is a row"));
         }
-        // A spreadsheet pads a title with empty fields, so only a header after it gives it away.
-        let is_sparse = |line: &&Line| line.fields.iter().skip(1).all(Vec::is_empty);
-        let is_single = |line: &&Line| line.fields.len() == 1 && line.fault.is_none();
-        let header = self.lines.iter().find(|line| !is_sparse(line));
-        let full = self.lines.iter().find(|line| !is_single(line));
-        let hint = match (header, full) {
-            (Some(header), _) if self.is_header(header) => {
-                format!("set {} and 'csv.header' = 'true'", self.skip_to(header))
-            }
-            (_, Some(full)) if is_single(&first) && width > 1 && full.fields.len() == width => {
-                format!("set {}, or 'csv.header' = 'false' if it is a row", self.skip_to(full))
-            }
-            _ => return Ok(()),
+        let hint = if let Some(header) = self.lines.iter().find(|line| self.is_header(line)) {
+            format!("set {} and 'csv.header' = 'true'", self.skip_to(header))
+        } else if let Some(body) = self.line_after_title() {
+            format!("set {}, or 'csv.header' = 'false' if it is a row", self.skip_to(body))
+        } else {
+            return Ok(());
         };
         Err(Error::failed(format_args!("{shown} looks like a title")).with_hint(hint))
+    }
+
+    /// The first row, if what stands before it has the shape of a title.
+    fn line_after_title(&self) -> Option<&Line> {
+        let (first, width) = (self.first, self.table.columns.len());
+        let is_sparse =
+            |line: &Line| line.fault.is_none() && line.fields.iter().skip(1).all(Vec::is_empty);
+        let body = self.lines.iter().position(|line| !is_sparse(line));
+        // Excel's way to name the delimiter.
+        if matches!(self.text(first), [b's', b'e', b'p', b'=', _]) && width > 1 {
+            return self.lines.get(1);
+        }
+        let (before, body) = (&self.lines[..body?], &self.lines[body?]);
+        // A spreadsheet pads a title with empty fields, so it takes words and an empty row to tell.
+        let is_padded_title = || {
+            first.fields[0].contains(&b' ') && before.iter().any(|line| line.fields[0].is_empty())
+        };
+        let is_title = !before.is_empty() && (first.fields.len() == 1 || is_padded_title());
+        (is_title && body.fields.len() == width).then_some(body)
     }
 
     /// The table, for records whose fields the first line names.
@@ -190,5 +202,62 @@ impl Opening<'_> {
                 .with_hint("with 'csv.header' = 'true' columns are matched by name")
                 .suggesting(name, self.first.fields.iter().map(|f| String::from_utf8_lossy(f))),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tidelink_table::SqlType::{self, Int};
+
+    use crate::testing::{TestTable, assert_mentions};
+
+    fn table() -> TestTable {
+        TestTable::new(&[Int, SqlType::STRING]).with("format", "csv")
+    }
+
+    fn texts() -> TestTable {
+        TestTable::new(&[SqlType::STRING, SqlType::STRING, SqlType::STRING]).with("format", "csv")
+    }
+
+    #[test]
+    fn matches_columns_by_name_in_any_chunk() {
+        let table = table().with("csv.header", "true").with("csv.skip-lines", "1");
+        let content = "\u{feff}A \"title\r\n\r\n\" B \",\"x\ny\",a\r\np,,1\r\n\"q,\",,2";
+        for step in [1, 2, 7, 100] {
+            assert_eq!(table.read_in_steps(content.as_bytes(), step).unwrap(), ["1, p", "2, q,"]);
+        }
+        assert_eq!(table.reading(&[1]).rows(content), ["p", "q,"]);
+        assert_eq!(table.rows("title\nb,a"), [""; 0]);
+    }
+
+    #[test]
+    fn explains_a_header_that_does_not_fit() {
+        let table = table().with("csv.header", "true");
+        for (content, cause) in [
+            ("a,c\n1,2\n", "no column `b`"),
+            ("a;b\n1;2\n", "'csv.field-delimiter' = ';'"),
+            ("Report,\n\na,b\n1,2\n", "'csv.skip-lines' = '2'"),
+            ("a,b,a\n", "more than once"),
+            ("a,b,c\n1,2\n", "line 2: expected 3 fields"),
+            ("b,a\nx,y\n", "line 2: column 2 (`a`)"),
+        ] {
+            assert_mentions(&table.error(content), &[cause]);
+        }
+    }
+
+    #[test]
+    fn notices_what_was_not_declared_even_if_it_could_be_read() {
+        for (content, option) in [
+            ("A,B,C\n1,2,3\n", "'csv.header' = 'true'"),
+            ("Sales,,\nA,B,C\n", "'csv.skip-lines' = '1' and 'csv.header'"),
+            ("Sales\n\n1,2,3\n", "'csv.skip-lines' = '2'"),
+            ("Sales in May,,\n,,\n1,2,3\n", "'csv.skip-lines' = '2'"),
+            ("sep=,\n1,2,3\n", "'csv.skip-lines' = '1'"),
+            ("x;1,5;y\n", "'csv.field-delimiter' = ';'"),
+        ] {
+            assert_mentions(&texts().reading(&[0]).error(content), &["line 1", option]);
+        }
+        assert_eq!(texts().with("csv.header", "false").rows("a,b,c\n"), ["a, b, c"]);
+        assert_eq!(texts().rows("x,,\n,,\n1,2,3\n").len(), 3);
     }
 }

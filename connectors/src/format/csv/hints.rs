@@ -101,7 +101,13 @@ pub(super) fn bad_value(csv: &Csv, column: usize, input: &Input, bad: Range<usiz
     let in_line_of_names = input.is_first
         && bad.start < input.starts.start + line.len()
         && line.split(|&byte| byte == csv.dialect.delimiter).all(is_name);
-    if NULLS.contains(&text.trim().to_lowercase().as_str()) {
+    let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    let before = input.bytes[..bad.start].rsplit(is_break).next().unwrap_or_default();
+    let mut own_line = before.iter().chain(first_line(&input.bytes[bad.start..]));
+    if csv.columns.len() > 1 && own_line.all(|&byte| byte == csv.dialect.delimiter) {
+        error
+            .with_hint("a row of empty fields is left out with 'source.bad-record-policy' = 'skip'")
+    } else if NULLS.contains(&text.trim().to_lowercase().as_str()) {
         error.with_hint(format_args!("if it stands for NULL, set 'csv.null-literal' = '{text}'"))
     } else if text.starts_with('#') && column == 0 {
         error.with_hint("to skip comments set 'csv.allow-comments' = 'true'")
@@ -112,7 +118,10 @@ pub(super) fn bad_value(csv: &Csv, column: usize, input: &Input, bad: Range<usiz
     {
         error.with_hint(HEADER)
     } else if error.hint().is_none() {
-        error.with_hint("with 'csv.ignore-parse-errors' = 'true' a bad value is NULL")
+        error.with_hint(
+            "with 'csv.ignore-parse-errors' = 'true' a bad value is NULL, \
+             and 'source.bad-record-policy' = 'skip' leaves out its row",
+        )
     } else {
         error
     }

@@ -193,11 +193,11 @@ fn has_right_width(csv: &Csv, bytes: &[u8], record: &[RawField]) -> bool {
         None if dialect.fail_on_missing_fields => false,
         None if dialect.ignore_errors => true,
         None if dialect.header == Some(true) => false,
-        // Flink asks only for as many fields as the query reads, but a whole line in one field is
-        // never what was meant.
+        // Flink asks only for as many fields as the query reads, but a line that another delimiter
+        // would cut into enough is never what was meant.
         None => {
-            record.len() >= csv.projection.len()
-                && !matches!(record, [only] if hints::other_delimiter(csv, text(only)).is_some())
+            let line = &bytes[record[0].range.start..record[record.len() - 1].range.end];
+            record.len() >= csv.projection.len() && hints::other_delimiter(csv, line).is_none()
         }
     }
 }

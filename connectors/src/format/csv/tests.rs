@@ -140,7 +140,7 @@ fn names_the_likely_cause() {
         (b"id,name,time\n", "header line"),
         (b"1;a;2024-03-05 10:00:00\n", "'csv.field-delimiter' = ';'"),
         (b"\"1\"\t\"a\"\t\"b\"\n", "'csv.field-delimiter' = '\\t'"),
-        (b"1,a,05/03/2024 10:00\n", "TO_TIMESTAMP"),
+        (b"1,a,05/03/2024 10:00\n", "'csv.timestamp-pattern'"),
         (b"1,a,2024-03-05 10:00:00Z\n", "TIMESTAMP_LTZ"),
         (b",a,2024-03-05 10:00:00\n", "'csv.null-literal' = ''"),
         (b"# note\n", "'csv.allow-comments'"),

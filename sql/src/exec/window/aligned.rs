@@ -148,7 +148,7 @@ impl WindowAggregate {
                 if let Some(page) = self.panes.scan(*from, cursor)? {
                     let start = self.input.windows.map_or(*end, |windows| windows.start(*end));
                     let bounds = (vec![start; page.slots.len()], vec![*end; page.slots.len()]);
-                    let aggregates = page.columns.finish(&page.slots)?;
+                    let aggregates = self.spec.finish(page.columns, &page.slots)?;
                     return self.spec.results(&page.keys, bounds, aggregates, context).map(Some);
                 }
                 if *from == MERGED || from.1 == *end {

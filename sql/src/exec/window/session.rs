@@ -93,7 +93,7 @@ impl SessionAggregate {
             }
         }
         let contents: Vec<Slot> = closed.iter().map(|session| session.contents).collect();
-        let aggregates = columns.accumulators.finish(&contents)?;
+        let aggregates = self.spec.finish(&columns.accumulators, &contents)?;
         columns.release(&contents);
         self.state.remove(Namespace::default(), &emptied)?;
         let bounds = closed.iter().map(|session| (session.start, session.end)).unzip();

@@ -1,0 +1,12 @@
+-- Overlapping windows over a changelog leave out those that have lost all rows.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE t (id INT, n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' MINUTE) WITH (
+  'connector' = 'filesystem', 'path' = 'events.json', 'format' = 'debezium-json'
+);
+
+CREATE TABLE printed (s TIMESTAMP(3), e TIMESTAMP(3), c BIGINT, total INT, top INT) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT window_start, window_end, COUNT(*), SUM(n), MAX(n)
+FROM HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL '2' MINUTE) GROUP BY window_start, window_end;
