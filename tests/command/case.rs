@@ -64,6 +64,11 @@ impl Case {
         script.replace(&format!("{folder}/${{OUT_DIR}}"), &out.to_string())
     }
 
+    /// Whether the script contains `text`.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.script.contains(text)
+    }
+
     /// Whether the right outcome is an error.
     pub fn fails(&self) -> bool {
         self.expected.starts_with("# error")

@@ -153,3 +153,16 @@ fn what_cannot_be_done_is_refused_by_name() {
     let sessions = "SELECT * FROM SESSION(TABLE t, DESCRIPTOR(ts), INTERVAL '1' SECOND)";
     refuses(changelog + sessions, "SESSION over rows that are updated");
 }
+
+#[test]
+fn an_aggregate_that_is_written_as_events_reads_back_as_its_result() {
+    for format in ["debezium-json", "canal-json"] {
+        let home = Home::new();
+        fs::write(home.path("t"), "a,1\nb,2\n".repeat(50)).unwrap();
+        let script = table("t", "k STRING, n INT", "csv", "")
+            + &table("totals", "k STRING, n INT", format, "")
+            + "INSERT INTO totals SELECT k, SUM(n) FROM t GROUP BY k; SELECT SUM(n) FROM totals";
+        let ended = home.bare(&script, 3).arg("-Dtidelink.source.chunk-bytes=20").run().succeeded();
+        assert!(ended.stdout.ends_with("[150]\n"), "{}", ended.stdout);
+    }
+}

@@ -118,7 +118,10 @@ fn check(case: &Case, seed: u64) -> Result<(), String> {
             return Ok(());
         }
     }
-    let is_tiny = wholes.iter().all(|whole| whole.rows_read < CUTTABLE_ROWS);
+    // An event of a changelog cannot be cut, and an update is two rows.
+    let has_events = ["'debezium-json'", "'canal-json'"].iter().any(|name| case.mentions(name));
+    let cuttable = if has_events { 2 * CUTTABLE_ROWS } else { CUTTABLE_ROWS };
+    let is_tiny = wholes.iter().all(|whole| whole.rows_read < cuttable);
     if is_tiny { Ok(()) } else { Err("no checkpoint fell inside the input".to_owned()) }
 }
 

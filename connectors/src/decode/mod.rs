@@ -32,14 +32,14 @@ pub(crate) trait Decoder<B> {
 
 /// The bad records of an input.
 #[derive(Default)]
-#[cfg_attr(not(feature = "table"), expect(dead_code, reason = "only tables skip records"))]
+#[cfg_attr(not(feature = "table"), allow(dead_code, reason = "only tables skip records"))]
 pub(crate) struct Skips {
     pub(crate) count: u64,
     /// Those that are to be kept.
     pub(crate) records: Vec<BadRecord>,
 }
 
-#[cfg_attr(not(feature = "table"), expect(dead_code, reason = "only tables skip records"))]
+#[cfg_attr(not(feature = "table"), allow(dead_code, reason = "only tables skip records"))]
 pub(crate) struct BadRecord {
     pub(crate) offset: u64,
     /// With the line break.

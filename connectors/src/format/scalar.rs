@@ -126,9 +126,10 @@ impl Scalar {
         Some(())
     }
 
-    /// Kept out of line, so that the loops over the commonest types stay small.
+    /// Kept out of line, so that the loops over the commonest types stay small. It does not change
+    /// `self`, so they need not look at the type again.
     #[inline(never)]
-    fn push_rarer(&mut self, text: &[u8], out: &mut ColumnBuilder) -> Option<()> {
+    fn push_rarer(&self, text: &[u8], out: &mut ColumnBuilder) -> Option<()> {
         match *self {
             Self::Boolean => out.push_integer(trim(text).eq_ignore_ascii_case(b"true").into()),
             Self::Float => out.push_float(numbers::float::<f32>(text)?.into()),
@@ -152,8 +153,12 @@ impl Scalar {
                 out.push_integer(Standard::Iso.time(text)? / step * step);
             }
             Self::Time(..) => out.push_integer(Standard::Sql.time(text)?),
-            Self::Respelled(ref mut own) => {
-                own.standard.push(&own.pattern.rearrange(trim(text))?, own.part.clone(), out)?;
+            Self::Respelled(ref own) => {
+                own.standard.clone().push(
+                    &own.pattern.rearrange(trim(text))?,
+                    own.part.clone(),
+                    out,
+                )?;
             }
             _ => out.push_null(),
         }

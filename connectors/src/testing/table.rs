@@ -60,6 +60,17 @@ impl TestTable {
         Self { projection: projection.to_vec(), ..self.clone() }
     }
 
+    pub(crate) fn named(&self, names: &[&str]) -> Self {
+        let mut table = self.clone();
+        table
+            .shape
+            .columns
+            .iter_mut()
+            .zip(names)
+            .for_each(|(column, name)| column.name = (*name).into());
+        table
+    }
+
     /// Adds metadata columns of a table of files.
     pub(crate) fn with_metadata(&self, keys: &[&str]) -> Self {
         let (mut table, reading) = (self.clone(), Filesystem.reading(&mut self.options.clone()));

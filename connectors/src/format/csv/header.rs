@@ -94,11 +94,12 @@ impl Opening<'_> {
         self.bytes[line.start..line.end].trim_ascii_end()
     }
 
-    /// Whether `line` names more than half of the columns. One word alone may well be data.
+    /// Whether `line` names more than half of the columns. One word alone may well be data, and so
+    /// may single letters.
     fn is_header(&self, line: &Line) -> bool {
         let columns = &self.table.columns;
         let is_named = |column: &&Column| line.fields.iter().any(|f| resembles(f, &column.name));
-        let named = columns.iter().filter(is_named).count();
+        let named = columns.iter().filter(|column| column.name.len() > 1).filter(is_named).count();
         named >= 2 && 2 * named > columns.len()
     }
 
@@ -216,7 +217,9 @@ mod tests {
     }
 
     fn texts() -> TestTable {
-        TestTable::new(&[SqlType::STRING, SqlType::STRING, SqlType::STRING]).with("format", "csv")
+        TestTable::new(&[SqlType::STRING, SqlType::STRING, SqlType::STRING])
+            .named(&["id", "item", "unit_price"])
+            .with("format", "csv")
     }
 
     #[test]
@@ -248,8 +251,8 @@ mod tests {
     #[test]
     fn notices_what_was_not_declared_even_if_it_could_be_read() {
         for (content, option) in [
-            ("A,B,C\n1,2,3\n", "'csv.header' = 'true'"),
-            ("Sales,,\nA,B,C\n", "'csv.skip-lines' = '1' and 'csv.header'"),
+            ("ID,Item,Unit price\n1,2,3\n", "'csv.header' = 'true'"),
+            ("Sales,,\nID,Item,Cost\n", "'csv.skip-lines' = '1' and 'csv.header'"),
             ("Sales\n\n1,2,3\n", "'csv.skip-lines' = '2'"),
             ("Sales in May,,\n,,\n1,2,3\n", "'csv.skip-lines' = '2'"),
             ("sep=,\n1,2,3\n", "'csv.skip-lines' = '1'"),
@@ -257,7 +260,7 @@ mod tests {
         ] {
             assert_mentions(&texts().reading(&[0]).error(content), &["line 1", option]);
         }
-        assert_eq!(texts().with("csv.header", "false").rows("a,b,c\n"), ["a, b, c"]);
+        assert_eq!(texts().with("csv.header", "false").rows("id,item,c\n"), ["id, item, c"]);
         assert_eq!(texts().rows("x,,\n,,\n1,2,3\n").len(), 3);
     }
 }
