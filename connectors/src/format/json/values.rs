@@ -241,23 +241,27 @@ impl ObjectReader {
         builders: &mut [ColumnBuilder],
     ) -> Result<usize, Fault> {
         let (mut next, mut filled) = (0, 0);
-        cursor.items(b'}', |cursor| {
-            let found = self.read_key(cursor, next)?;
-            next = found.map_or(next, |index| index + 1);
-            let Some((builder, reader)) =
-                found.and_then(|index| self.members[index].target.as_mut())
-            else {
-                return Ok(cursor.skip(self.depth + 1)?);
-            };
-            let out = &mut builders[*builder];
-            if out.len() > rows {
-                // The last of two members with one name wins.
-                out.truncate(rows);
-            } else {
-                filled += 1;
-            }
-            reader.read(cursor, out).map_err(|fault| self.within(next - 1, fault))
-        })?;
+        cursor.items(
+            b'}',
+            #[inline(always)]
+            |cursor| {
+                let found = self.read_key(cursor, next)?;
+                next = found.map_or(next, |index| index + 1);
+                let Some((builder, reader)) =
+                    found.and_then(|index| self.members[index].target.as_mut())
+                else {
+                    return Ok(cursor.skip(self.depth + 1)?);
+                };
+                let out = &mut builders[*builder];
+                if out.len() > rows {
+                    // The last of two members with one name wins.
+                    out.truncate(rows);
+                } else {
+                    filled += 1;
+                }
+                reader.read(cursor, out).map_err(|fault| self.within(next - 1, fault))
+            },
+        )?;
         Ok(filled)
     }
 
