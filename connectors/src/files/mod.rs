@@ -4,6 +4,9 @@ pub(crate) mod listing;
 mod open;
 pub(crate) mod reader;
 pub(crate) mod sink;
+mod stream;
+#[cfg(all(test, feature = "table"))]
+mod tests;
 
 use tidelink_runtime::Error;
 

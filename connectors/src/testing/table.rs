@@ -27,6 +27,8 @@ pub(crate) fn row(types: &[SqlType]) -> SqlType {
 #[derive(Clone)]
 pub(crate) struct TestTable {
     shape: TableShape,
+    /// The type of each of the shape's metadata columns.
+    metadata: Vec<SqlType>,
     projection: Vec<usize>,
     options: Options,
 }
@@ -34,8 +36,18 @@ pub(crate) struct TestTable {
 impl TestTable {
     pub(crate) fn new(types: &[SqlType]) -> Self {
         let columns = ('a'..).zip(types).map(|(name, ty)| Column::new(name, ty.clone())).collect();
-        let shape = TableShape { name: "t".into(), columns, partitioned_by: Vec::new() };
-        Self { shape, projection: (0..types.len()).collect(), options: Options::default() }
+        let shape = TableShape {
+            name: "t".into(),
+            columns,
+            partitioned_by: Vec::new(),
+            metadata: Vec::new(),
+        };
+        Self {
+            shape,
+            metadata: Vec::new(),
+            projection: (0..types.len()).collect(),
+            options: Options::default(),
+        }
     }
 
     pub(crate) fn with(&self, key: &str, value: &str) -> Self {
@@ -46,6 +58,28 @@ impl TestTable {
 
     pub(crate) fn reading(&self, projection: &[usize]) -> Self {
         Self { projection: projection.to_vec(), ..self.clone() }
+    }
+
+    pub(crate) fn named(&self, names: &[&str]) -> Self {
+        let mut table = self.clone();
+        table
+            .shape
+            .columns
+            .iter_mut()
+            .zip(names)
+            .for_each(|(column, name)| column.name = (*name).into());
+        table
+    }
+
+    /// Adds metadata columns of a table of files.
+    pub(crate) fn with_metadata(&self, keys: &[&str]) -> Self {
+        let (mut table, reading) = (self.clone(), Filesystem.reading(&mut self.options.clone()));
+        let known = reading.unwrap().metadata;
+        for key in keys {
+            table.shape.metadata.push((*key).to_owned());
+            table.metadata.push(known.iter().find(|(known, _)| known == key).unwrap().1.clone());
+        }
+        table
     }
 
     pub(crate) fn partitioned_by(&self, columns: &[usize]) -> Self {
@@ -70,8 +104,9 @@ impl TestTable {
 
     /// The rows as `print` shows them, without `+I[` and `]`.
     pub(crate) fn show(&self, batch: &Changes) -> Vec<String> {
-        let ty = |&column: &usize| self.shape.columns[column].ty.clone();
-        let types: Vec<_> = self.projection.iter().map(ty).collect();
+        let stored = self.shape.columns.iter().map(|column| &column.ty);
+        let all: Vec<_> = stored.chain(&self.metadata).collect();
+        let types: Vec<_> = self.projection.iter().map(|&column| all[column].clone()).collect();
         for (column, ty) in batch.columns().iter().zip(&types) {
             assert_eq!(*column.data_type(), ty.arrow());
         }

@@ -42,7 +42,7 @@ pub(crate) struct Endpoint {
     pub options: Options,
 }
 
-/// Gives a table's stored columns, and then its time attribute if that is computed.
+/// Gives a table's stored and metadata columns, and then its time attribute if that is computed.
 pub(crate) struct Scan {
     pub table: Endpoint,
     pub parallelism: Option<usize>,
@@ -79,6 +79,8 @@ pub(crate) struct Windows {
     pub bounds: [Id; 3],
     /// Whether it is the table function HOP, and its size no multiple of its slide.
     pub is_uneven_hop: bool,
+    /// Whether the input takes rows back.
+    pub retracts: bool,
     pub place: Option<Place>,
 }
 
