@@ -27,10 +27,14 @@ mod format;
 #[cfg(feature = "table")]
 mod print;
 #[cfg(feature = "table")]
+mod results;
+#[cfg(feature = "table")]
 mod socket;
 
 #[cfg(feature = "table")]
 pub use print::print_sink;
+#[cfg(feature = "table")]
+pub use results::{csv_results, json_results};
 pub use stdout::write_stdout;
 
 /// All connectors of SQL tables that come with Tidelink.

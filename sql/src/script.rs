@@ -14,7 +14,7 @@ use tidelink_table::{Changes, Column, Connector};
 use crate::bind::{Binder, Output, Target};
 use crate::catalog::Catalog;
 use crate::lower::Lowering;
-use crate::parse::{Statement, parse_script};
+use crate::parse::{Statement, parse_each, parse_script};
 use crate::plan::{self, Operation};
 use crate::settings::Settings;
 
@@ -75,20 +75,28 @@ struct Planning<'a> {
     endless: Option<PlannedJob>,
 }
 
+fn with_deep_stack<T: Send>(plan: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let planning = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, plan);
+        let planning = planning
+            .map_err(|error| Error::failed(format_args!("cannot start a thread: {error}")))?;
+        planning.join().unwrap_or_else(|_| Err(Error::internal("the planner panicked")))
+    })
+}
+
 impl Planner<'_> {
     /// Parses and plans `text`. Nothing outside is touched until a job runs.
     pub fn plan(&self, text: &str) -> Result<Script> {
-        thread::scope(|scope| {
-            let planning = thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, || self.plan_here(text));
-            let planning = planning
-                .map_err(|error| Error::failed(format_args!("cannot start a thread: {error}")))?;
-            planning.join().unwrap_or_else(|_| Err(Error::internal("the planner panicked")))
-        })
+        with_deep_stack(|| self.plan_here(text))
     }
 
-    fn plan_here(&self, text: &str) -> Result<Script> {
+    /// Plans `text` without stopping at a statement that is at fault. Returns the first fault of each,
+    /// and of each INSERT in a statement set, in the order of their places.
+    pub fn check(&self, text: &str) -> Vec<Error> {
+        with_deep_stack(|| self.check_here(text)).unwrap_or_else(|error| vec![error])
+    }
+
+    fn begin(&self) -> Result<Planning<'_>> {
         let mut planning = Planning {
             planner: self,
             catalog: Catalog::default(),
@@ -96,7 +104,36 @@ impl Planner<'_> {
             script: Script::default(),
             endless: None,
         };
-        planning.reset(None)?;
+        planning.reset(None).map(|()| planning)
+    }
+
+    fn check_here(&self, text: &str) -> Result<Vec<Error>> {
+        let (mut planning, mut faults) = (self.begin()?, Vec::new());
+        for parsed in parse_each(text)? {
+            let Ok(located) = parsed.map_err(|error| faults.push(error)) else { continue };
+            let statements = match located.statement {
+                Statement::Insert(all) => {
+                    all.into_iter().map(|one| (one.place, Statement::Insert(vec![one]))).collect()
+                }
+                other => vec![(located.place, other)],
+            };
+            for (place, statement) in statements {
+                let options = planning.options.clone();
+                if let Err(error) = planning.statement(statement) {
+                    // A refused setting would be refused again for each later statement.
+                    planning.options = options;
+                    faults.push(error.at(place));
+                }
+            }
+        }
+        faults.sort_by_key(|fault| fault.place().map(|place| (place.line, place.column)));
+        // A table's fault is found by each statement that uses the table.
+        faults.dedup_by(|a, b| a.place() == b.place() && a.message() == b.message());
+        Ok(faults)
+    }
+
+    fn plan_here(&self, text: &str) -> Result<Script> {
+        let mut planning = self.begin()?;
         for located in parse_script(text)? {
             planning.statement(located.statement).map_err(|error| error.at(located.place))?;
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, Parser};
+use clap::{ArgAction, Args, Parser, ValueEnum};
 use tidelink_runtime::{Placement, Result, read_text};
 
 /// Apache Flink's semantics on timely dataflow.
@@ -17,6 +17,7 @@ pub enum Command {
 const EXAMPLES: &str = "Examples:
   tidelink sql -f job.sql -w 4
   tidelink sql -f job.sql --resume -D execution.checkpointing.interval=10s -D execution.checkpointing.dir=state
+  tidelink sql --check jobs/
   tidelink sql -e \"SELECT UPPER('flink')\"
   tidelink sql -f job.sql -n 2 -p 0 & tidelink sql -f job.sql -n 2 -p 1";
 
@@ -24,6 +25,14 @@ const EXAMPLES: &str = "Examples:
 pub struct SqlArgs {
     #[command(flatten)]
     pub script: ScriptArgs,
+
+    /// Runs this file's DDL and SET statements before the script.
+    #[arg(short, long, value_name = "FILE")]
+    pub init: Option<PathBuf>,
+
+    /// How the rows of a bare SELECT are shown [default: table on a terminal, and otherwise as `print` does]
+    #[arg(long, value_name = "FORMAT")]
+    pub output: Option<Output>,
 
     /// Sets one of Flink's configuration keys, as SET does.
     #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = key_value)]
@@ -55,6 +64,17 @@ pub struct ScriptArgs {
     /// Statements to run instead of a file.
     #[arg(short, long, value_name = "STATEMENTS", allow_hyphen_values = true)]
     execute: Option<String>,
+
+    /// Plans these scripts, or all .sql files in these folders, runs none, and lists what would be refused.
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub check: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Output {
+    Table,
+    Csv,
+    Json,
 }
 
 /// Timely's arguments, and the secret.

@@ -1,12 +1,14 @@
 //! The `tidelink` command. Results go to stdout, and everything else to stderr.
 
 mod args;
+mod check;
 mod diagnostic;
 mod progress;
 mod results;
 mod signals;
 mod sql;
 mod summary;
+mod text;
 
 use std::process::ExitCode;
 

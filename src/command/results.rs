@@ -1,4 +1,4 @@
-//! Shows the rows of a bare SELECT: as a table on a terminal, and otherwise as `print` does.
+//! Shows the rows of a bare SELECT.
 
 use std::io::IsTerminal;
 use std::sync::Arc;
@@ -8,16 +8,18 @@ use tidelink_runtime::{Batch, Instance, Result, RunId, Sink, SinkWriter};
 use tidelink_table::{Changes, Column, text};
 use unicode_width::UnicodeWidthStr;
 
+use crate::args::Output;
 use crate::diagnostic::printable;
 
 /// The columns get their widths from this many rows, or from those of the first second.
 const MEASURED_ROWS: usize = 1000;
 
-pub fn sink(columns: &[Column], updates: bool) -> Arc<dyn Sink<Changes>> {
-    if std::io::stdout().is_terminal() {
-        Arc::new(Table { columns: columns.to_vec(), updates })
-    } else {
-        tidelink_connectors::print_sink(columns)
+pub fn sink(output: Option<Output>, columns: &[Column], updates: bool) -> Arc<dyn Sink<Changes>> {
+    match output.or(std::io::stdout().is_terminal().then_some(Output::Table)) {
+        Some(Output::Table) => Arc::new(Table { columns: columns.to_vec(), updates }),
+        Some(Output::Csv) => tidelink_connectors::csv_results(columns, updates),
+        Some(Output::Json) => tidelink_connectors::json_results(columns, updates),
+        None => tidelink_connectors::print_sink(columns),
     }
 }
 

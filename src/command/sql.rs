@@ -6,43 +6,49 @@ use std::time::{Duration, Instant};
 
 use tidelink_runtime::{ErrorKind, Job, Layout, Outcome, Result, Series};
 use tidelink_sql::{PlannedJob, Planner};
+use tidelink_table::Column;
 
 use crate::args::SqlArgs;
-use crate::diagnostic::{printable, render, say};
+use crate::diagnostic::{printable, say};
 use crate::progress::Progress;
-use crate::results;
 use crate::signals::Signals;
 use crate::summary::summary;
+use crate::text::Text;
+use crate::{check, results};
 
 /// How often signals and progress are looked at.
 const TICK: Duration = Duration::from_millis(100);
 
 pub fn run(args: &SqlArgs) -> ExitCode {
-    let mut text = String::new();
-    let outcome = args.script.text().and_then(|script| {
-        text = script;
-        run_script(args, &text)
-    });
-    match outcome {
-        Ok(code) => code,
-        Err(error) if error.kind() == ErrorKind::OutputClosed => ExitCode::SUCCESS,
-        Err(error) => {
-            say(render(&error, &args.script.name(), &text));
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn run_script(args: &SqlArgs, text: &str) -> Result<ExitCode> {
-    let layout_for = args.workers.placement().layouts()?;
-    layout_for(args.workers.threads.unwrap_or(1))?;
+    let results = |columns: &[Column], updates| results::sink(args.output, columns, updates);
     let planner = Planner {
         connectors: tidelink_connectors::builtin(),
         settings: args.settings.iter().cloned().collect(),
         threads: args.workers.threads,
         processes: args.workers.processes,
-        results: &results::sink,
+        results: &results,
     };
+    let mut text = Text::default();
+    let outcome = text.begin_with(args.init.as_deref(), &planner).and_then(|()| {
+        if !args.script.check.is_empty() {
+            return check::run(&args.script.check, &text, &planner);
+        }
+        text.push(args.script.name(), &args.script.text()?);
+        run_script(args, &planner, &text.whole())
+    });
+    match outcome {
+        Ok(code) => code,
+        Err(error) if error.kind() == ErrorKind::OutputClosed => ExitCode::SUCCESS,
+        Err(error) => {
+            say(text.render(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run_script(args: &SqlArgs, planner: &Planner, text: &str) -> Result<ExitCode> {
+    let layout_for = args.workers.placement().layouts()?;
+    layout_for(args.workers.threads.unwrap_or(1))?;
     let script = planner.plan(text)?;
     let layouts: Vec<_> =
         script.jobs.iter().map(|job| layout_for(job.threads)).collect::<Result<_>>()?;

@@ -5,6 +5,7 @@
 
 mod case;
 mod changelog;
+mod checking;
 mod cluster;
 mod conformance;
 mod durable;
@@ -12,6 +13,7 @@ mod files;
 mod formats;
 mod kills;
 mod messages;
+mod output;
 mod peers;
 mod process;
 mod recovery;

@@ -26,7 +26,7 @@ use tidelink_runtime::Place;
 pub(crate) use ddl::{ColumnBody, CreateTable, Ddl, Like, Merge, ObjectKind};
 pub(crate) use hints::{Hint, select_hints, table_hints};
 pub(crate) use operators::BETWEEN_SYMMETRIC;
-pub(crate) use statement::{Insert, OnConflict, Statement, parse_script};
+pub(crate) use statement::{Insert, OnConflict, Statement, parse_each, parse_script};
 pub(crate) use types::sql_type;
 pub(crate) use windows::{WindowCall, WindowInput, window_call};
 

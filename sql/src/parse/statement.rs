@@ -69,19 +69,25 @@ struct Piece<'a> {
 
 /// Parses all statements of a script.
 pub(crate) fn parse_script(text: &str) -> Result<Vec<Located>> {
+    parse_each(text)?.into_iter().collect()
+}
+
+/// The same, but it goes on after a statement that is at fault, and after such an INSERT of a set.
+pub(crate) fn parse_each(text: &str) -> Result<Vec<Result<Located>>> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let tokens = tokens::tokenize(text, Location::new(1, 1))?;
     let mut pieces = tokens.split(|token| token.token == Token::SemiColon).filter_map(Piece::new);
     let mut statements = Vec::new();
     while let Some(piece) = pieces.next() {
         let statement = if piece.after("SET").is_some() || piece.after("RESET").is_some() {
-            setting(&piece)?
+            setting(&piece)
         } else if let Some(first) = piece.statement_set() {
-            statement_set(Piece::new(first).into_iter().chain(&mut pieces), piece.place)?
+            let members = Piece::new(first).into_iter().chain(&mut pieces);
+            statement_set(members, piece.place, |error| statements.push(Err(error)))
         } else {
-            piece.parse(|reader| statement(reader, piece.place))?
+            piece.parse(|reader| statement(reader, piece.place))
         };
-        statements.push(Located { statement, place: piece.place });
+        statements.push(statement.map(|statement| Located { statement, place: piece.place }));
     }
     Ok(statements)
 }
@@ -158,12 +164,16 @@ fn statement(reader: &mut Reader, place: Place) -> Result<Statement> {
     }
 }
 
-fn statement_set<'a>(pieces: impl Iterator<Item = Piece<'a>>, place: Place) -> Result<Statement> {
+fn statement_set<'a>(
+    pieces: impl Iterator<Item = Piece<'a>>,
+    place: Place,
+    mut report: impl FnMut(Error),
+) -> Result<Statement> {
     let mut inserts = Vec::new();
-    for piece in pieces {
+    for (number, piece) in pieces.enumerate() {
         if piece.after("END").is_none() {
-            inserts.push(piece.parse(|reader| insert(reader, piece.place))?);
-        } else if inserts.is_empty() {
+            inserts.extend(piece.parse(|reader| insert(reader, piece.place)).map_err(&mut report));
+        } else if number == 0 {
             return Err(Error::invalid("the statement set has no INSERT").at(place));
         } else {
             piece.parse(|reader| reader.expect("END"))?;
