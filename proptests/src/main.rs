@@ -42,6 +42,11 @@ fn every_result_is_committed_exactly_once() {
 }
 
 #[test]
+fn rankings_and_frames_are_committed_exactly_once() {
+    holds(4, schedules(sql::orderings().prop_map(Pipeline::Sql)), Engine::default());
+}
+
+#[test]
 fn keyed_state_and_timers_act_as_plain_maps() {
     holds(8, schedules(Just(Pipeline::Tables)), Engine::default());
 }

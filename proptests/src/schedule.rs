@@ -150,6 +150,7 @@ prop_compose! {
 pub fn pipelines() -> impl Strategy<Value = Pipeline> {
     prop_oneof![
         3 => sql::queries().prop_map(Pipeline::Sql),
+        1 => sql::orderings().prop_map(Pipeline::Sql),
         1 => typed::programs().prop_map(Pipeline::Typed),
     ]
 }

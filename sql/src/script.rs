@@ -138,6 +138,9 @@ impl Planning<'_> {
     fn statement(&mut self, statement: Statement) -> Result<()> {
         let settings = Settings::read(&self.options)?;
         let mut binder = Binder::new(&self.catalog, &self.planner.connectors, &settings.session);
+        if let Statement::Query(_) | Statement::Insert(_) = statement {
+            binder.emit = settings.emit()?;
+        }
         let outputs = match statement {
             Statement::Set { key, value, place } => return self.set(&key, &value, Some(place)),
             Statement::Reset(key) => return self.reset(key.as_deref()),
@@ -149,8 +152,9 @@ impl Planning<'_> {
             Statement::Query(query) => vec![(binder.results(&query)?, None)],
             Statement::Insert(inserts) => {
                 let bind = |insert: &crate::parse::Insert| {
-                    let (output, target) =
-                        binder.insert(insert).map_err(|error| error.at(insert.place))?;
+                    let (output, target) = binder
+                        .insert(insert, settings.requires_on_conflict)
+                        .map_err(|error| error.at(insert.place))?;
                     Ok((output, Some(target)))
                 };
                 inserts.iter().map(bind).collect::<Result<_>>()?
@@ -180,10 +184,15 @@ impl Planning<'_> {
         let mut lowering = Lowering {
             graph: &mut job.graph,
             deterministic,
+            ttl: settings.ttl,
+            idle_timeout: settings.idle_timeout,
             workers: job.threads * self.planner.processes,
             watermark_delays: &mut job.watermark_delays,
         };
         for (output, target) in outputs {
+            if settings.ttl.is_some() {
+                plan::check_ttl(&output.plan)?;
+            }
             let output = Output { plan: plan::optimize(output.plan)?, ..output };
             if settings.job_name.is_none() {
                 let separator = if job.name.is_empty() { "" } else { ", " };

@@ -1,7 +1,11 @@
 //! The keys of `SET` and `-D`. Each is honoured, or only tunes Flink and is accepted, or is refused.
 
-use tidelink_runtime::{Error, JobConfig, Options, Result};
+use std::time::Duration;
+
+use tidelink_runtime::{Error, JobConfig, Millis, Options, Result, millis};
 use tidelink_table::functions::Session;
+
+use crate::exec::window::Emit;
 
 /// The settings in force for one statement.
 pub(crate) struct Settings {
@@ -13,6 +17,12 @@ pub(crate) struct Settings {
     /// Whether an INSERT ends before the next statement begins, even if it is unbounded.
     pub dml_sync: bool,
     pub drops_nulls: bool,
+    pub requires_on_conflict: bool,
+    pub ttl: Option<Millis>,
+    pub idle_timeout: Option<Duration>,
+    /// Whether early and late firing are enabled, and their delays.
+    firing: [(bool, Option<Millis>); 2],
+    lateness: Option<Millis>,
 }
 
 impl Settings {
@@ -24,7 +34,6 @@ impl Settings {
             ("execution.runtime-mode", "streaming"),
             ("table.dynamic-table-options.enabled", "true"),
             ("table.exec.legacy-cast-behaviour", "disabled"),
-            ("table.exec.sink.require-on-conflict", "true"),
             ("table.exec.sink.type-length-enforcer", "ignore"),
             ("table.sql-dialect", "default"),
         ] {
@@ -33,13 +42,6 @@ impl Settings {
             {
                 return Err(
                     Error::unsupported(format_args!("'{key}' = '{value}'")).at(options.place(key))
-                );
-            }
-        }
-        for key in ["table.exec.state.ttl", "table.exec.source.idle-timeout"] {
-            if options.duration(key)?.is_some_and(|duration| !duration.is_zero()) {
-                return Err(
-                    Error::unsupported(format_args!("'{key}' other than 0")).at(options.place(key))
                 );
             }
         }
@@ -56,7 +58,16 @@ impl Settings {
         )?;
         let of_tables = options.number("table.exec.resource.default-parallelism", -1..=1 << 15)?;
         let of_all = options.number("parallelism.default", 1..=1 << 15)?;
+        let mut firing = |when: &str| -> Result<_> {
+            let key = |name: &str| format!("table.exec.emit.{when}-fire.{name}");
+            Ok((
+                options.flag(&key("enabled"))?.unwrap_or(false),
+                options.duration(&key("delay"))?.map(millis),
+            ))
+        };
         let settings = Self {
+            firing: [firing("early")?, firing("late")?],
+            lateness: options.duration("table.exec.emit.allow-lateness")?.map(millis),
             session: Session { zone: zone.unwrap_or_else(Session::system_zone) },
             job_name: options.text("pipeline.name"),
             parallelism: of_tables
@@ -68,8 +79,34 @@ impl Settings {
             drops_nulls: options
                 .choice("table.exec.sink.not-null-enforcer", &[("ERROR", false), ("DROP", true)])?
                 .unwrap_or(false),
+            requires_on_conflict: options
+                .flag("table.exec.sink.require-on-conflict")?
+                .unwrap_or(true),
+            ttl: options.duration("table.exec.state.ttl")?.map(millis).filter(|ttl| *ttl > 0),
+            idle_timeout: options.duration("table.exec.source.idle-timeout")?,
         };
         options.refuse_unread("Tidelink")?;
         Ok(settings)
+    }
+
+    /// How windows fire. These keys are set one by one, so they need not fit together before a query.
+    pub fn emit(&self) -> Result<Option<Emit>> {
+        let period = |(enabled, delay): (bool, Option<Millis>), when: &str| match (enabled, delay) {
+            (true, None) => Err(Error::invalid(format_args!(
+                "{when} firing needs 'table.exec.emit.{when}-fire.delay'"
+            ))),
+            _ => Ok(delay.filter(|_| enabled)),
+        };
+        let (early, late) = (period(self.firing[0], "early")?, period(self.firing[1], "late")?);
+        let lateness = match (late, self.lateness.or(self.ttl)) {
+            (None, _) => 0,
+            (Some(_), Some(lateness @ 1..)) => lateness,
+            (Some(_), _) => {
+                return Err(Error::invalid(
+                    "late firing needs 'table.exec.emit.allow-lateness' or 'table.exec.state.ttl'",
+                ));
+            }
+        };
+        Ok(early.or(late).map(|_| Emit { early, late, lateness }))
     }
 }

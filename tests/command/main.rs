@@ -11,6 +11,7 @@ mod durable;
 mod files;
 mod kills;
 mod messages;
+mod ordering;
 mod peers;
 mod process;
 mod recovery;

@@ -1,7 +1,9 @@
 //! Generated SQL: a chain of views that all have the columns of a [`Row`](crate::input::Row).
 
 mod connector;
+mod lifetimes;
 mod model;
+mod ordering;
 mod script;
 
 use proptest::collection::vec;
@@ -9,6 +11,7 @@ use proptest::option::weighted;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+pub use self::ordering::orderings;
 use crate::input::Table;
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +21,10 @@ pub struct Query {
     /// Whether `k` is the sink's primary key.
     pub has_keyed_sink: bool,
     sink_parallelism: Option<usize>,
+    /// Whether the keyed sink says `ON CONFLICT DO NOTHING`.
+    keeps_first: bool,
+    /// Whether state has a TTL, which is never reached.
+    has_ttl: bool,
 }
 
 /// Each takes its key modulo `keys`, so that rows change workers between stages.
@@ -29,6 +36,7 @@ struct Stage {
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
+    Ordering(ordering::Ordering),
     /// The first aggregate is of `v`, and the second of `w`.
     Window(Windows, [Aggregate; 2]),
     SessionRows {
@@ -97,6 +105,7 @@ impl Query {
             .last()
             .is_some_and(|last| matches!(last.operation, Operation::Group { .. }));
         self.has_keyed_sink &= is_ordered || is_grouped;
+        self.keeps_first &= self.has_keyed_sink;
     }
 }
 
@@ -107,6 +116,7 @@ impl Operation {
             Self::Window(Windows::Session { gap }, _) | Self::SessionRows { gap } => {
                 *gap += i64::from(follows_windows);
             }
+            Self::Ordering(ordering) if !is_ordered => ordering.remove_races(),
             Self::Top { ties_by_arrival, .. } => *ties_by_arrival &= is_ordered,
             Self::Deduplicate { windows, .. } if !is_ordered => {
                 *self = Self::Top { windows: *windows, limit: 1, ties_by_arrival: false };
@@ -195,5 +205,6 @@ pub fn queries() -> impl Strategy<Value = Query> {
             is_live,
             has_keyed_sink,
             sink_parallelism,
+            ..Query::default()
         })
 }

@@ -16,13 +16,20 @@ struct Window {
 impl Query {
     /// The sink's rows in the end. `input` has the watermark under which each row is read.
     pub fn model(&self, mut input: Vec<(i64, Row)>) -> Vec<Row> {
-        if self.stages.iter().all(|stage| matches!(stage.operation, Operation::Group { .. })) {
+        let reads_watermarks = |stage: &Stage| match stage.operation {
+            Operation::Ordering(ordering) => ordering.reads_watermarks(),
+            other => !matches!(other, Operation::Group { .. }),
+        };
+        if !self.keeps_first && !self.stages.iter().any(reads_watermarks) {
             // A query without windows makes no watermarks, and so reads split after split.
             input.sort_by_key(|(_, row)| row.w);
         }
         for stage in &self.stages {
             // A result is never late.
             input = stage.model(input).into_iter().map(|row| (i64::MIN, row)).collect();
+        }
+        if self.keeps_first {
+            input.reverse();
         }
         let rows = input.into_iter().map(|(_, row)| row);
         match self.has_keyed_sink {
@@ -52,6 +59,7 @@ impl Operation {
             Self::Window(windows, _)
             | Self::Top { windows, .. }
             | Self::Deduplicate { windows, .. } => windows,
+            Self::Ordering(ordering) => return ordering.of_one_key(input),
             Self::SessionRows { gap } => Windows::Session { gap },
             Self::Group { aggregates, .. } => {
                 let rows: Vec<_> = input.iter().map(|(_, row)| *row).collect();
@@ -75,7 +83,7 @@ impl Operation {
             Self::Window(_, aggregates) | Self::Group { aggregates, .. } => {
                 return vec![aggregated(aggregates, &rows)];
             }
-            Self::SessionRows { .. } => return rows,
+            Self::SessionRows { .. } | Self::Ordering(_) => return rows,
             Self::Top { limit, ties_by_arrival, .. } => {
                 rows.sort_by_key(|row| (Reverse(row.v), if ties_by_arrival { 0 } else { row.w }));
                 limit
@@ -145,7 +153,7 @@ fn sessions(gap: i64, input: &[(i64, Row)]) -> Vec<Window> {
     sessions
 }
 
-fn aggregated([of_v, of_w]: [Aggregate; 2], rows: &[Row]) -> Row {
+pub(super) fn aggregated([of_v, of_w]: [Aggregate; 2], rows: &[Row]) -> Row {
     let (v, w): (Vec<_>, Vec<_>) = rows.iter().map(|row| (row.v, row.w)).unzip();
     Row { v: of_v.of(&v), w: of_w.of(&w), ..rows[0] }
 }

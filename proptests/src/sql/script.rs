@@ -10,25 +10,34 @@ use super::{Aggregate, Operation, Query, Stage, Windows};
 use crate::sink::Store;
 use crate::source::Feed;
 
-const COLUMNS: &str = "k BIGINT, v BIGINT, w BIGINT, s TIMESTAMP(3), ts TIMESTAMP(3)";
+pub(super) const COLUMNS: &str = "k BIGINT, v BIGINT, w BIGINT, s TIMESTAMP(3), ts TIMESTAMP(3)";
 
 const BOUNDS: &str = "window_start AS s, window_time AS ts";
 
+pub(super) fn plan(
+    script: &str,
+    feeds: &[Arc<Feed>],
+    store: &Store,
+    workers: usize,
+) -> Result<JobGraph> {
+    let planner = Planner {
+        connectors: vec![Arc::new(Generated { feeds: feeds.to_vec(), store: store.clone() })],
+        settings: Options::default(),
+        threads: Some(workers),
+        processes: 1,
+        results: &|_, _| unreachable!("the script has no bare query"),
+    };
+    Ok(planner.plan(script).map_err(|error| error.context(script))?.jobs.remove(0).graph)
+}
+
 impl Query {
     pub fn plan(&self, feeds: &[Arc<Feed>], store: &Store, workers: usize) -> Result<JobGraph> {
-        let planner = Planner {
-            connectors: vec![Arc::new(Generated { feeds: feeds.to_vec(), store: store.clone() })],
-            settings: Options::default(),
-            threads: Some(workers),
-            processes: 1,
-            results: &|_, _| unreachable!("the script has no bare query"),
-        };
-        let script = self.script(feeds);
-        Ok(planner.plan(&script).map_err(|error| error.context(&script))?.jobs.remove(0).graph)
+        plan(&self.script(feeds), feeds, store, workers)
     }
 
     fn script(&self, feeds: &[Arc<Feed>]) -> String {
         let mut statements = vec![format!("SET 'pipeline.deterministic' = '{}'", !self.is_live)];
+        statements.extend(self.has_ttl.then(|| "SET 'table.exec.state.ttl' = '100 d'".to_owned()));
         for (number, feed) in feeds.iter().enumerate() {
             statements.push(format!(
                 "CREATE TABLE t{number} ({COLUMNS}, WATERMARK FOR ts AS ts - {}) \
@@ -39,6 +48,9 @@ impl Query {
         let scans: Vec<_> = (0..feeds.len()).map(|n| format!("SELECT * FROM t{n}")).collect();
         statements.push(format!("CREATE VIEW out0 AS {}", scans.join(" UNION ALL ")));
         for (number, Stage { operation, keys }) in self.stages.iter().enumerate() {
+            if let Operation::Ordering(ordering) = operation {
+                statements.extend(ordering.settings());
+            }
             let by_value = matches!(operation, Operation::Group { by_value: true, .. });
             statements.push(format!(
                 "CREATE VIEW in{number} AS SELECT MOD({}, {keys}) AS k, v, w, s, ts FROM out{number}",
@@ -53,12 +65,14 @@ impl Query {
             "CREATE TABLE sink ({COLUMNS}{key}) WITH ('connector' = 'generated'{})",
             parallelism.unwrap_or_default()
         ));
-        statements.push(format!("INSERT INTO sink SELECT * FROM out{}", self.stages.len()));
+        let conflicts = if self.keeps_first { " ON CONFLICT DO NOTHING" } else { "" };
+        statements
+            .push(format!("INSERT INTO sink SELECT * FROM out{}{conflicts}", self.stages.len()));
         statements.join(";\n")
     }
 }
 
-fn interval(millis: i64) -> String {
+pub(super) fn interval(millis: i64) -> String {
     format!("INTERVAL '{}.{:03}' SECOND", millis / 1000, millis % 1000)
 }
 
@@ -74,6 +88,7 @@ impl Operation {
             )
         };
         match self {
+            Self::Ordering(ordering) => ordering.select(input),
             Self::Window(windows, aggregates) => format!(
                 "SELECT k, {}, {BOUNDS} FROM {} GROUP BY k, window_start, window_end, window_time",
                 calls(aggregates),
@@ -113,7 +128,11 @@ impl Windows {
 }
 
 impl Aggregate {
-    fn call(self, x: &str) -> String {
+    pub(super) fn call(self, x: &str) -> String {
+        self.call_over(x, "")
+    }
+
+    pub(super) fn call_over(self, x: &str, over: &str) -> String {
         let call = match self {
             Self::Count => "COUNT(*)".to_owned(),
             Self::Sum => format!("SUM({x})"),
@@ -123,11 +142,12 @@ impl Aggregate {
             Self::CountDistinct => format!("COUNT(DISTINCT MOD({x}, 5))"),
             Self::SumDistinct => format!("SUM(DISTINCT MOD({x}, 9))"),
             Self::SumOfDoubles => format!("SUM(CAST({x} AS DOUBLE))"),
-            Self::ArrayLength => format!("CARDINALITY(ARRAY_AGG({x}))"),
-            Self::ListLength => format!("CHAR_LENGTH(LISTAGG(CAST({x} AS STRING)))"),
+            Self::ArrayLength => format!("CARDINALITY(ARRAY_AGG({x}){over})"),
+            Self::ListLength => format!("CHAR_LENGTH(LISTAGG(CAST({x} AS STRING)){over})"),
             Self::First => format!("FIRST_VALUE({x})"),
             Self::Last => format!("LAST_VALUE({x})"),
         };
-        format!("CAST({call} AS BIGINT)")
+        let over = if matches!(self, Self::ArrayLength | Self::ListLength) { "" } else { over };
+        format!("CAST({call}{over} AS BIGINT)")
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::AsArray;
+use arrow::datatypes::DataType;
 use sqlparser::ast::{
     self, FunctionArg, FunctionArgExpr, FunctionArgumentClause, FunctionArguments, NullTreatment,
 };
@@ -10,10 +11,9 @@ use tidelink_runtime::{Error, Result};
 use tidelink_table::{MAX_PRECISION, SqlType};
 
 use super::Binder;
-use super::group::Grouping;
-use super::relation::{Relation, RowScope};
 use crate::exec::aggregate::Function;
-use crate::expr::{self, AGGREGATES, Typed};
+use crate::expr::{self, AGGREGATES, Resolver, Typed};
+use crate::plan::{AggregateCall, Id};
 
 /// Flink has these too. Knowing them gives a better message than "unknown function".
 const REFUSED: [&str; 6] = [
@@ -35,22 +35,55 @@ pub(super) struct BoundCall {
 }
 
 impl BoundCall {
+    pub fn operands(&self) -> impl Iterator<Item = &Typed> {
+        self.args.iter().chain(&self.filter)
+    }
+
+    /// Returns its output column. Equal calls share one.
+    pub fn add_to(self, calls: &mut Vec<(Self, Id)>, binder: &Binder<'_>) -> Typed {
+        let ty = self.ty.clone();
+        let position =
+            calls.iter().position(|(other, _)| self.is_same(other)).unwrap_or_else(|| {
+                calls.push((self, binder.new_id()));
+                calls.len() - 1
+            });
+        Typed::column(&calls[position].1, ty)
+    }
+
     fn is_same(&self, other: &Self) -> bool {
-        let operands = |call: &'_ Self| {
-            call.args.iter().chain(&call.filter).map(|value| value.expr.clone()).collect::<Vec<_>>()
-        };
+        let operands =
+            |call: &'_ Self| call.operands().map(|value| value.expr.clone()).collect::<Vec<_>>();
         (&self.function, self.distinct, self.args.len())
             == (&other.function, other.distinct, other.args.len())
             && operands(self) == operands(other)
     }
 }
 
+/// The `calls`, given the ids of all their operands. Their outputs are added to `fields`.
+pub(super) fn planned(
+    calls: Vec<(BoundCall, Id)>,
+    operands: &[Id],
+    fields: &mut Vec<(Id, DataType)>,
+) -> Vec<AggregateCall> {
+    let mut operands = operands.iter().cloned();
+    let plan = |(BoundCall { function, args, distinct, filter, ty }, output): (_, Id)| {
+        let args = operands.by_ref().take(args.len()).collect();
+        let filter = filter.and_then(|_| operands.next());
+        fields.push((output.clone(), ty.arrow()));
+        AggregateCall { function, args, distinct, filter, output }
+    };
+    calls.into_iter().map(plan).collect()
+}
+
+pub(super) fn is_aggregate(name: &str) -> bool {
+    AGGREGATES.contains(&name) || REFUSED.contains(&name)
+}
+
 /// The name in upper case and the call, if `expr` is an aggregate without OVER.
 pub(super) fn as_aggregate(expr: &ast::Expr) -> Option<(String, &ast::Function)> {
     let ast::Expr::Function(call) = expr else { return None };
     let name = call.name.0.last()?.as_ident()?.value.to_uppercase();
-    (call.over.is_none() && (AGGREGATES.contains(&&*name) || REFUSED.contains(&&*name)))
-        .then_some((name, call))
+    (call.over.is_none() && is_aggregate(&name)).then_some((name, call))
 }
 
 /// The positional arguments of a call. `COUNT(*)` has none.
@@ -67,89 +100,73 @@ pub(super) fn arguments(call: &ast::Function) -> Result<Vec<&ast::Expr>> {
     list.args.iter().map(positional).collect()
 }
 
-/// Adds the functions behind one aggregate to a grouping. They share its DISTINCT and FILTER.
+/// Adds the functions behind one aggregate to a list. They share its DISTINCT and FILTER.
 struct Expansion<'e, 'b> {
-    grouping: &'e mut Grouping,
+    calls: &'e mut Vec<(BoundCall, Id)>,
     binder: &'e Binder<'b>,
     name: &'e str,
     distinct: bool,
     filter: Option<Typed>,
 }
 
-impl Grouping {
-    pub(super) fn aggregate(
-        &mut self,
-        name: &str,
-        call: &ast::Function,
-        input: &Relation,
-        binder: &Binder<'_>,
-    ) -> Result<Typed> {
-        let list = match &call.args {
-            FunctionArguments::List(list) if !REFUSED.contains(&name) => list,
-            _ => return Err(Error::unsupported(format_args!("the aggregate {name}"))),
-        };
-        let mut nulls = call.null_treatment;
-        for clause in &list.clauses {
-            match clause {
-                FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
-                _ => return Err(Error::unsupported(format_args!("`{clause}` in {name}"))),
-            }
+/// Binds an aggregate in terms of `calls`, to which it adds. Its arguments are bound in `scope`.
+pub(super) fn expand(
+    name: &str,
+    call: &ast::Function,
+    calls: &mut Vec<(BoundCall, Id)>,
+    scope: &mut dyn Resolver,
+    binder: &Binder<'_>,
+) -> Result<Typed> {
+    let list = match &call.args {
+        FunctionArguments::List(list) if !REFUSED.contains(&name) => list,
+        _ => return Err(Error::unsupported(format_args!("the aggregate {name}"))),
+    };
+    let mut nulls = call.null_treatment;
+    for clause in &list.clauses {
+        match clause {
+            FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
+            _ => return Err(Error::unsupported(format_args!("`{clause}` in {name}"))),
         }
-        if !call.within_group.is_empty() {
-            return Err(Error::unsupported("WITHIN GROUP"));
+    }
+    if !call.within_group.is_empty() {
+        return Err(Error::unsupported("WITHIN GROUP"));
+    }
+    if let Some(treatment) = nulls.filter(|_| name != "ARRAY_AGG") {
+        return Err(Error::unsupported(format_args!("{treatment} in {name}")));
+    }
+    let args = arguments(call)?.into_iter().map(|arg| expr::bind(arg, scope, binder.session));
+    let args: Vec<Typed> = args.collect::<Result<_>>()?;
+    let filter =
+        call.filter.as_deref().map(|filter| expr::bind_condition(filter, scope, binder.session));
+    let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
+    let mut expansion = Expansion { calls, binder, name, distinct, filter: filter.transpose()? };
+    match (name, &args[..]) {
+        ("COUNT", []) if distinct || list.args.is_empty() => {
+            Err(Error::invalid("COUNT needs an argument"))
         }
-        if let Some(treatment) = nulls.filter(|_| name != "ARRAY_AGG") {
-            return Err(Error::unsupported(format_args!("{treatment} in {name}")));
+        ("COUNT", _) => Ok(expansion.keep(Function::Count, args, SqlType::BigInt)),
+        ("LISTAGG", [text]) => expansion.list(text, ","),
+        ("LISTAGG", [text, separator]) => {
+            let constant = separator.constant();
+            let separator =
+                constant.as_ref().and_then(|text| text.as_string_view_opt()?.iter().next()?);
+            expansion.list(
+                text,
+                separator
+                    .ok_or_else(|| Error::invalid("LISTAGG needs a constant text as separator"))?,
+            )
         }
-        let mut scope = RowScope(input, "another aggregate");
-        let args =
-            arguments(call)?.into_iter().map(|arg| expr::bind(arg, &mut scope, binder.session));
-        let args: Vec<Typed> = args.collect::<Result<_>>()?;
-        let filter = call
-            .filter
-            .as_deref()
-            .map(|filter| expr::bind_condition(filter, &mut scope, binder.session));
-        let distinct = list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct);
-        let mut expansion =
-            Expansion { grouping: self, binder, name, distinct, filter: filter.transpose()? };
-        match (name, &args[..]) {
-            ("COUNT", []) if distinct || list.args.is_empty() => {
-                Err(Error::invalid("COUNT needs an argument"))
-            }
-            ("COUNT", _) => Ok(expansion.keep(Function::Count, args, SqlType::BigInt)),
-            ("LISTAGG", [text]) => expansion.list(text, ","),
-            ("LISTAGG", [text, separator]) => {
-                let constant = separator.constant();
-                let separator =
-                    constant.as_ref().and_then(|text| text.as_string_view_opt()?.iter().next()?);
-                expansion.list(
-                    text,
-                    separator.ok_or_else(|| {
-                        Error::invalid("LISTAGG needs a constant text as separator")
-                    })?,
-                )
-            }
-            (_, [value]) => {
-                expansion.unary(value.clone(), nulls != Some(NullTreatment::IgnoreNulls))
-            }
-            _ => Err(Error::invalid(format_args!("{name} takes one argument, not {}", args.len()))),
-        }
+        (_, [value]) => expansion.unary(value.clone(), nulls != Some(NullTreatment::IgnoreNulls)),
+        _ => Err(Error::invalid(format_args!("{name} takes one argument, not {}", args.len()))),
     }
 }
 
 impl Expansion<'_, '_> {
-    /// The output column of a function that keeps state. Equal calls share one.
+    /// The output column of a function that keeps state.
     fn keep(&mut self, function: Function, args: Vec<Typed>, ty: SqlType) -> Typed {
         let distinct = self.distinct && !matches!(function, Function::Min | Function::Max);
-        let call =
-            BoundCall { function, args, distinct, filter: self.filter.clone(), ty: ty.clone() };
-        let calls = &mut self.grouping.calls;
-        let position =
-            calls.iter().position(|(other, _)| call.is_same(other)).unwrap_or_else(|| {
-                calls.push((call, self.binder.new_id()));
-                calls.len() - 1
-            });
-        Typed::column(&calls[position].1, ty)
+        BoundCall { function, args, distinct, filter: self.filter.clone(), ty }
+            .add_to(self.calls, self.binder)
     }
 
     fn call<const N: usize>(&self, name: &str, args: [Typed; N]) -> Result<Typed> {

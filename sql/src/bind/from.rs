@@ -76,14 +76,19 @@ impl Binder<'_> {
         let mut relation = match cte {
             Some(position) => {
                 let (cte, earlier) = (self.ctes[position].clone(), self.ctes[..position].to_vec());
-                self.expand(&cte.query, earlier, self.database.clone(), hints)?
+                self.expand(&cte.query, Self::query, earlier, self.database.clone(), hints)?
                     .with_alias(Some(&cte.alias))?
             }
             None => match self.catalog.lookup(name, &self.database)? {
                 catalog::Relation::Table(table) => self.scan(&table, hints)?,
                 catalog::Relation::View(view) => {
-                    let mut relation =
-                        self.expand(&view.query, Vec::new(), view.database.clone(), hints)?;
+                    let mut relation = self.expand(
+                        &view.query,
+                        Self::outermost,
+                        Vec::new(),
+                        view.database.clone(),
+                        hints,
+                    )?;
                     relation.rename(last, view.columns.iter())?;
                     relation
                 }
@@ -100,6 +105,7 @@ impl Binder<'_> {
     fn expand(
         &mut self,
         query: &ast::Query,
+        bind: fn(&mut Self, &ast::Query) -> Result<Relation>,
         mut ctes: Vec<std::rc::Rc<ast::Cte>>,
         mut database: String,
         hints: &[Hint],
@@ -114,7 +120,7 @@ impl Binder<'_> {
         std::mem::swap(&mut self.ctes, &mut ctes);
         std::mem::swap(&mut self.database, &mut database);
         self.depth += 1;
-        let relation = self.query(query);
+        let relation = bind(self, query);
         (self.ctes, self.database, self.depth) = (ctes, database, self.depth - 1);
         relation
     }

@@ -6,13 +6,13 @@ use tidelink_runtime::{Error, Millis, Result};
 use tidelink_table::SqlType;
 
 use super::aggregates::{self, BoundCall, arguments};
-use super::relation::{NamedColumn, Relation, RowScope, Updates};
+use super::relation::{NamedColumn, Relation, RowScope};
 use super::windows::window_kind;
 use super::{Binder, Role};
 use crate::exec::aggregate::Function;
 use crate::expr::{self, Typed};
 use crate::parse::place;
-use crate::plan::{self, Aggregate, AggregateCall, Bound, Expand, Id, Key, Operation};
+use crate::plan::{self, Aggregate, Bound, Expand, Id, Key, Operation};
 
 const MOST_GROUPING_SETS: usize = 1024;
 
@@ -27,7 +27,9 @@ pub(super) struct Grouping {
     /// The id of the column that tells from which set an output row is.
     set_number: Id,
     legacy_window: Option<LegacyWindow>,
-    pub calls: Vec<(BoundCall, Id)>,
+    calls: Vec<(BoundCall, Id)>,
+    /// The TTL that a hint gives.
+    pub ttl: Option<Millis>,
 }
 
 /// `GROUP BY TUMBLE(...)` and its kin, whose bounds `TUMBLE_START(...)` and so on give.
@@ -47,6 +49,7 @@ impl Grouping {
             set_number,
             legacy_window: None,
             calls: Vec::new(),
+            ttl: None,
         }
     }
 
@@ -74,7 +77,8 @@ impl Grouping {
         binder: &Binder<'_>,
     ) -> Result<Option<Typed>> {
         if let Some((name, call)) = aggregates::as_aggregate(expr) {
-            return self.aggregate(&name, call, input, binder).map(Some);
+            let scope = &mut RowScope(input, "another aggregate");
+            return aggregates::expand(&name, call, &mut self.calls, scope, binder).map(Some);
         }
         let bind =
             |expr: &ast::Expr| expr::bind(expr, &mut RowScope(input, "GROUP BY"), binder.session);
@@ -249,7 +253,17 @@ impl Binder<'_> {
 
     /// Leaves one of each row.
     pub(super) fn distinct(&mut self, input: Relation, clause: &'static str) -> Result<Relation> {
-        let mut grouping = Grouping::new(self);
+        self.distinct_for(input, clause, None)
+    }
+
+    /// The same, with the TTL that a hint gives.
+    pub(super) fn distinct_for(
+        &mut self,
+        input: Relation,
+        clause: &'static str,
+        ttl: Option<Millis>,
+    ) -> Result<Relation> {
+        let mut grouping = Grouping { ttl, ..Grouping::new(self) };
         let mut columns = input.columns.clone();
         for column in &mut columns {
             let key = grouping.add_key(column.value(), self);
@@ -291,8 +305,9 @@ impl Binder<'_> {
         grouping: Grouping,
         clause: &'static str,
     ) -> Result<Relation> {
-        let Grouping { keys, sets, set_number, calls, .. } = grouping;
-        let operands = calls.iter().flat_map(|(call, _)| call.args.iter().chain(&call.filter));
+        let Grouping { keys, sets, set_number, calls, ttl, legacy_window } = grouping;
+        let retracts = input.updates();
+        let operands = calls.iter().flat_map(|(call, _)| call.operands());
         let (mut plan, ids) =
             self.project(input.plan, keys.iter().map(|(key, _)| key).chain(operands).cloned())?;
         let (key_ids, operand_ids) = ids.split_at(keys.len());
@@ -309,15 +324,16 @@ impl Binder<'_> {
         };
         let window = clock_of(Bound::Start).and(clock_of(Bound::End));
 
-        // A constant tells no groups apart.
-        let varying = keys.iter().filter(|(value, _)| value.expr.as_literal().is_none());
-        let varying = varying.map(|(_, id)| id).chain((sets.len() > 1).then_some(&set_number));
-        let key = Some(varying.cloned().collect());
+        let function = legacy_window.as_ref().map(|window| &*window.function);
+        let emit = window.map(|clock| self.emit_of(clock, function)).transpose()?.flatten();
+
         let (mut plan_keys, mut fields) = (Vec::new(), Vec::new());
         for (((value, output), input), role) in keys.into_iter().zip(key_ids).zip(roles) {
             let role = role.filter(|_| window.is_some());
+            // A result that is corrected later cannot go into another window.
+            let lasting = role.filter(|_| emit.is_none());
             self.roles
-                .extend(role.map(|(bound, clock)| (output.clone(), Role::Window(bound, clock))));
+                .extend(lasting.map(|(bound, clock)| (output.clone(), Role::Window(bound, clock))));
             fields.push((output.clone(), value.ty.arrow()));
             plan_keys.push(Key {
                 input: input.clone(),
@@ -345,23 +361,10 @@ impl Binder<'_> {
             fields.push((set_number.clone(), SqlType::BigInt.arrow()));
             plan_keys.push(Key { input: number, output: set_number, bound: None });
         }
-        let mut operand_ids = operand_ids.iter().cloned();
-        let mut plan_calls = Vec::new();
-        for (BoundCall { function, args, distinct, filter, ty }, output) in calls {
-            let args = operand_ids.by_ref().take(args.len()).collect();
-            let filter = filter.and_then(|_| operand_ids.next());
-            fields.push((output.clone(), ty.arrow()));
-            plan_calls.push(AggregateCall { function, args, distinct, filter, output });
-        }
-        let aggregate = Aggregate {
-            keys: plan_keys,
-            calls: plan_calls,
-            window,
-            retracts: input.updates.is_some(),
-        };
+        let calls = aggregates::planned(calls, operand_ids, &mut fields);
+        let aggregate = Aggregate { keys: plan_keys, calls, window, emit, retracts, clause, ttl };
         let plan = plan::node(Operation::Aggregate(aggregate), Some(plan), fields)?;
-        let updates = window.is_none().then_some(Updates { cause: clause, key });
-        Ok(Relation { updates, ..Relation::appending(plan, Vec::new()) })
+        Ok(Relation::new(plan, Vec::new()))
     }
 }
 

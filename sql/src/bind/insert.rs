@@ -6,12 +6,12 @@ use tidelink_runtime::{Error, Result};
 use tidelink_table::cast::can_assign;
 use tidelink_table::{Column, SqlType, TableSink};
 
-use super::Binder;
-use super::relation::{NamedColumn, Relation, RowScope, Updates};
+use super::relation::{NamedColumn, Relation, RowScope};
+use super::{Binder, conflicts};
 use crate::catalog::{self, TableDefinition};
 use crate::expr::{self, Typed};
 use crate::parse::{Insert, OnConflict, ident_place};
-use crate::plan::Id;
+use crate::plan::Changelog;
 
 /// A query whose plan has exactly the given columns.
 pub(crate) struct Output {
@@ -27,12 +27,14 @@ pub(crate) struct Target {
     pub parallelism: Option<usize>,
     /// Positions of columns.
     pub primary_key: Vec<usize>,
+    /// `DO ERROR` or `DO NOTHING`, if rows can conflict.
+    pub on_conflict: Option<OnConflict>,
 }
 
 impl Binder<'_> {
     /// Binds a query whose rows the user sees.
     pub fn results(&mut self, query: &ast::Query) -> Result<Output> {
-        let relation = self.query(query)?;
+        let relation = self.outermost(query)?;
         let columns = relation
             .columns
             .iter()
@@ -40,16 +42,20 @@ impl Binder<'_> {
             .collect();
         let (plan, _) =
             self.project(relation.plan, relation.columns.iter().map(NamedColumn::value))?;
-        Ok(Output { plan, columns, updates: relation.updates.is_some() })
+        Ok(Output { updates: Changelog::of(&plan).updates(), plan, columns })
     }
 
-    pub fn insert(&mut self, insert: &Insert) -> Result<(Output, Target)> {
+    pub fn insert(
+        &mut self,
+        insert: &Insert,
+        requires_on_conflict: bool,
+    ) -> Result<(Output, Target)> {
         let name_place = insert.table.last().and_then(ident_place);
         let catalog::Relation::Table(table) = self.catalog.lookup(&insert.table, &self.database)?
         else {
             return Err(Error::invalid("INSERT needs a table, and this is a view").at(name_place));
         };
-        let mut relation = self.query(&insert.query)?;
+        let mut relation = self.outermost(&insert.query)?;
         let (endpoint, sink, parallelism) =
             self.endpoint(&table, &insert.hints, "sink.parallelism", |table, options| {
                 table.connector.sink(&table.shape, options)
@@ -64,19 +70,23 @@ impl Binder<'_> {
             .map_err(|error| error.at(name_place))?;
         let position = |name: &String| columns.iter().position(|column| column.name == *name);
         let primary_key: Vec<usize> = table.primary_key.iter().filter_map(position).collect();
-        if let Some(updates) = relation.updates.as_ref().filter(|_| !sink.accepts_updates) {
+        if let Some(cause) = Changelog::of(&relation.plan).cause.filter(|_| !sink.accepts_updates) {
             return Err(Error::invalid(format_args!(
                 "table `{}` can only be appended to, but the query's {} updates its rows",
-                table.name, updates.cause
+                table.name, cause
             ))
             .with_hint("aggregate over a window, or write to a table that takes updates")
             .at(name_place));
         }
         let key_origins = primary_key.iter().filter_map(|&column| origins[column]);
-        let key_origins: Vec<_> = key_origins.map(|origin| self.original(&origin.id)).collect();
-        let has_conflicts =
-            has_conflicts(&table, insert.on_conflict, relation.updates.as_ref(), &key_origins)
-                .map_err(|error| error.at(name_place))?;
+        let key: Vec<_> = key_origins.map(|origin| &origin.id).collect();
+        let mut on_conflict = conflicts::resolution(
+            &table,
+            (&relation.plan, &key),
+            insert.on_conflict,
+            requires_on_conflict,
+        )
+        .map_err(|error| error.at(name_place))?;
 
         let convert = |(column, origin): (&Column, &Option<&NamedColumn>)| match origin {
             Some(origin) if can_assign(&origin.ty, &column.ty) => {
@@ -97,11 +107,14 @@ impl Binder<'_> {
             columns.iter().zip(&origins).map(convert).collect::<Result<_>>()?;
         let names = columns.iter().map(|column| column.name.clone());
         let mut rows = self.select_values(relation, names.zip(values).collect())?;
-        if has_conflicts {
+        if on_conflict.take_if(|how| *how == OnConflict::Deduplicate).is_some() {
             rows = self.latest_by_key(rows, &primary_key)?;
         }
-        let output = Output { plan: rows.plan, columns, updates: rows.updates.is_some() };
-        Ok((output, Target { name: table.name.clone(), sink, parallelism, primary_key }))
+        let output = Output { updates: rows.updates(), plan: rows.plan, columns };
+        Ok((
+            output,
+            Target { name: table.name.clone(), sink, parallelism, primary_key, on_conflict },
+        ))
     }
 
     /// Adds the values of `PARTITION (a = 1)` to the query, and lists the columns that it then fills.
@@ -119,8 +132,7 @@ impl Binder<'_> {
                 .retain(|name| insert.partition.iter().all(|(fixed, _)| fixed.value != name.value));
         }
         check_width(&table.name, listed.len(), &query)?;
-        let mut values: Vec<_> =
-            query.columns.iter().map(|column| (column.name.clone(), column.value())).collect();
+        let mut values = query.values();
         for (name, value) in &insert.partition {
             let column = (columns.iter().find(|column| column.name == name.value))
                 .filter(|column| table.partitioned_by.contains(&column.name))
@@ -197,38 +209,5 @@ fn origins<'r>(
             column.name
         ))),
         None => Ok(origins),
-    }
-}
-
-/// A keyed sink keeps the last row of each key. That is right for rows that are only added, and for
-/// updates whose own key is part of the sink's. Other updates conflict, and must be resolved first.
-fn has_conflicts(
-    table: &TableDefinition,
-    on_conflict: Option<OnConflict>,
-    updates: Option<&Updates>,
-    key_origins: &[&Id],
-) -> Result<bool> {
-    if table.primary_key.is_empty() {
-        return on_conflict.map_or(Ok(false), |_| {
-            Err(Error::invalid(format_args!(
-                "ON CONFLICT needs a primary key, and `{}` has none",
-                table.name
-            )))
-        });
-    }
-    let key = updates.and_then(|updates| updates.key.as_ref());
-    let keeps_key = key.is_some_and(|key| key.iter().all(|id| key_origins.contains(&id)));
-    match (on_conflict, updates) {
-        _ if keeps_key => Ok(false),
-        (None, None) => Ok(false),
-        (Some(OnConflict::Deduplicate), _) => Ok(updates.is_some()),
-        (Some(_), _) => Err(Error::unsupported("ON CONFLICT DO ERROR or DO NOTHING")),
-        (None, Some(updates)) => Err(Error::invalid(format_args!(
-            "the primary key of `{}` does not hold the key of the query's {}",
-            table.name, updates.cause
-        ))
-        .with_hint(
-            "to keep each key's latest row, end the INSERT with ON CONFLICT DO DEDUPLICATE",
-        )),
     }
 }

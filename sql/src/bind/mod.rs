@@ -1,9 +1,13 @@
 //! Resolves the names in a query, types it by Flink's rules, and builds its logical plan.
 
 mod aggregates;
+mod conflicts;
 mod from;
 mod group;
 mod insert;
+mod lifetimes;
+mod order;
+mod over;
 mod query;
 mod rank;
 mod relation;
@@ -23,7 +27,7 @@ use tidelink_table::functions::Session;
 pub(crate) use insert::{Output, Target};
 
 use crate::catalog::Catalog;
-use crate::exec::window::WindowClock;
+use crate::exec::window::{Emit, WindowClock};
 use crate::plan::{Bound, Id};
 
 /// What a column means beyond its type. It keeps its role for as long as it is passed on unchanged.
@@ -54,9 +58,9 @@ pub(crate) struct Binder<'a> {
     session: &'a Session,
     /// Names the hints that were accepted and have no effect.
     pub ignored: Vec<String>,
+    /// Whether windows fire early or late.
+    pub emit: Option<Emit>,
     roles: HashMap<Id, Role>,
-    /// For each column that is a copy or a lossless cast, the column that it stands for as a key.
-    originals: HashMap<Id, Id>,
     ids: Cell<usize>,
     /// Where unqualified table names are looked up. A view brings its own.
     database: String,
@@ -79,8 +83,8 @@ impl<'a> Binder<'a> {
             connectors,
             session,
             ignored: Vec::new(),
+            emit: None,
             roles: HashMap::new(),
-            originals: HashMap::new(),
             ids: Cell::new(0),
             database: catalog.current_database().to_owned(),
             ctes: Vec::new(),

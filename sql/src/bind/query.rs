@@ -9,7 +9,8 @@ use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 use tidelink_table::cast::common_type;
 
-use super::relation::{NamedColumn, Relation, RowScope, Updates};
+use super::order::order_items;
+use super::relation::{NamedColumn, Relation, RowScope};
 use super::{Binder, Role};
 use crate::expr::{self, Typed, from_datafusion};
 use crate::parse::place;
@@ -38,10 +39,17 @@ impl Binder<'_> {
     }
 
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
-        query.order_by.iter().try_for_each(|order| refuse(&[(true, "ORDER BY")], order))?;
-        query.limit_clause.iter().try_for_each(|limit| refuse(&[(true, "LIMIT")], limit))?;
+        self.query_at(query, false)
+    }
+
+    /// The whole query of a statement or a view.
+    pub(super) fn outermost(&mut self, query: &ast::Query) -> Result<Relation> {
+        self.query_at(query, true)
+    }
+
+    fn query_at(&mut self, query: &ast::Query, is_outermost: bool) -> Result<Relation> {
+        let order = order_items(query)?;
         let clauses = [
-            (query.fetch.is_some(), "FETCH"),
             (query.with.as_ref().is_some_and(|with| with.recursive), "WITH RECURSIVE"),
             (!query.locks.is_empty() || query.for_clause.is_some(), "a FOR clause"),
             (query.settings.is_some() || query.format_clause.is_some(), "SETTINGS or FORMAT"),
@@ -50,14 +58,19 @@ impl Binder<'_> {
         refuse(&clauses, query)?;
         let outer = self.ctes.len();
         self.ctes.extend(query.with.iter().flat_map(|with| &with.cte_tables).cloned().map(Rc::new));
-        let relation = self.body(&query.body);
+        let unsorted = match &*query.body {
+            SetExpr::Select(select) => self.select(select, order),
+            SetExpr::Query(inner) => (self.query_at(inner, is_outermost && order.is_empty()))
+                .and_then(|relation| self.unsorted(relation, order)),
+            body => self.body(body).and_then(|relation| self.unsorted(relation, order)),
+        };
         self.ctes.truncate(outer);
-        relation
+        self.sort(unsorted?, query, is_outermost)
     }
 
     fn body(&mut self, body: &SetExpr) -> Result<Relation> {
         match body {
-            SetExpr::Select(select) => self.select(select),
+            SetExpr::Select(select) => Ok(self.select(select, &[])?.relation),
             SetExpr::Query(query) => self.query(query),
             SetExpr::Values(values) => self.values(values),
             SetExpr::SetOperation { op: SetOperator::Union, set_quantifier, left, right } => {
@@ -111,8 +124,6 @@ impl Binder<'_> {
             }
             columns.push(column);
         }
-        let updates = relations.iter().find_map(|relation| relation.updates.as_ref());
-        let updates = updates.map(|updates| Updates { key: None, ..*updates });
         let align = |relation: Relation| {
             let convert = |(from, to): (&NamedColumn, &NamedColumn)| {
                 Ok(from.value().assign(&to.ty, self.session)?.expr.alias(&to.id))
@@ -124,15 +135,12 @@ impl Binder<'_> {
         };
         let inputs = relations.into_iter().map(align).collect::<Result<_>>()?;
         let plan = LogicalPlan::Union(Union::try_new(inputs).map_err(from_datafusion)?);
-        Ok(Relation { updates, ..Relation::appending(plan, columns) })
+        Ok(Relation::new(plan, columns))
     }
 
     /// The relation of a SELECT without FROM: one row of no columns.
     pub(super) fn single_row(&self) -> Result<Relation> {
-        Ok(Relation::appending(
-            plan::node(Operation::Values(vec![Vec::new()]), None, [])?,
-            Vec::new(),
-        ))
+        Ok(Relation::new(plan::node(Operation::Values(vec![Vec::new()]), None, [])?, Vec::new()))
     }
 
     fn values(&mut self, values: &ast::Values) -> Result<Relation> {
@@ -156,7 +164,7 @@ impl Binder<'_> {
         };
         let operation = Operation::Values(rows.into_iter().map(convert).collect::<Result<_>>()?);
         let fields = columns.iter().map(|column| (column.id.clone(), column.ty.arrow()));
-        Ok(Relation::appending(plan::node(operation, None, fields)?, columns))
+        Ok(Relation::new(plan::node(operation, None, fields)?, columns))
     }
 }
 

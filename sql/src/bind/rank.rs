@@ -1,22 +1,23 @@
-//! Window Top-N and window deduplication: `ROW_NUMBER()` over a window, limited by a later condition.
+//! Top-N and deduplication, with and without windows: `ROW_NUMBER()`, limited by a later condition.
 
 use std::sync::{Arc, OnceLock};
 
 use arrow::compute::SortOptions;
 use datafusion_common::ScalarValue;
-use datafusion_expr::utils::split_conjunction;
-use datafusion_expr::{BinaryExpr, Expr, Operator};
-use sqlparser::ast::{self, OrderBySort, WindowType};
+use datafusion_expr::utils::{conjunction, split_conjunction};
+use datafusion_expr::{BinaryExpr, Expr, LogicalPlan, Operator};
+use sqlparser::ast;
 use tidelink_runtime::{Error, Place, Result};
 use tidelink_table::SqlType;
 
 use super::aggregates::arguments;
+use super::order::sort_options;
 use super::relation::Relation;
 use super::select::SelectScope;
 use super::{Binder, Role};
 use crate::expr::Typed;
 use crate::parse::place;
-use crate::plan::{self, Bound, Id, Operation, Rank};
+use crate::plan::{self, Bound, Id, Operation, Rank, TopN};
 
 /// The `ROW_NUMBER() OVER (...)` of a SELECT.
 pub(super) struct RowNumber {
@@ -28,12 +29,11 @@ pub(super) struct RowNumber {
 }
 
 impl SelectScope<'_, '_> {
-    pub(super) fn over(&mut self, call: &ast::Function) -> Result<Typed> {
-        let is_row_number = call.name.to_string().eq_ignore_ascii_case("ROW_NUMBER");
-        let window = match &call.over {
-            Some(WindowType::WindowSpec(window)) if is_row_number => window,
-            _ => return Err(Error::unsupported(format_args!("{} with OVER", call.name))),
-        };
+    pub(super) fn row_number(
+        &mut self,
+        call: &ast::Function,
+        window: ast::WindowSpec,
+    ) -> Result<Typed> {
         if window.order_by.is_empty()
             || window.window_frame.is_some()
             || call.filter.is_some()
@@ -45,10 +45,7 @@ impl SelectScope<'_, '_> {
         }
         let mut order = Vec::new();
         for item in &window.order_by {
-            let descending = item.options.sort == Some(OrderBySort::Desc);
-            // NULL is the lowest value.
-            let nulls_first = item.options.nulls_first.unwrap_or(!descending);
-            order.push((self.bind(&item.expr)?, SortOptions { descending, nulls_first }));
+            order.push((self.bind(&item.expr)?, sort_options(item)?));
         }
         let partition =
             window.partition_by.iter().map(|key| self.bind(key)).collect::<Result<_>>()?;
@@ -59,8 +56,8 @@ impl SelectScope<'_, '_> {
             output: self.binder.new_id(),
             place: place(call),
         });
-        if row_number.window != *window {
-            return Err(Error::unsupported("a second OVER window in one SELECT"));
+        if row_number.window != window {
+            return Err(Error::unsupported("ROW_NUMBER() over a second window in one SELECT"));
         }
         Ok(Typed::column(&row_number.output, SqlType::BigInt))
     }
@@ -68,40 +65,60 @@ impl SelectScope<'_, '_> {
 
 impl Binder<'_> {
     pub(super) fn rank(&mut self, input: Relation, row_number: RowNumber) -> Result<Relation> {
-        let RowNumber { partition, order, output, place, .. } = row_number;
+        let RowNumber { window: written, partition, order, output, place } = row_number;
         let bound = |wanted| {
             partition.iter().enumerate().find_map(|(position, key)| match self.role(&key.expr) {
                 Some(Role::Window(bound, clock)) if *bound == wanted => Some((position, *clock)),
                 _ => None,
             })
         };
-        let Some((end, clock)) = bound(Bound::Start).and(bound(Bound::End)) else {
-            return Err(Error::unsupported(
-                "ROW_NUMBER() whose PARTITION BY lacks window_start and window_end",
-            )
-            .at(place));
-        };
+        let window = bound(Bound::Start).and(bound(Bound::End));
         let is_time =
             |key: &Typed| matches!(self.role(&key.expr), Some(Role::Time(_) | Role::WindowedTime));
         let latest_first =
             matches!(&order[..], [(key, options)] if options.descending && is_time(key));
 
-        let passed = input.plan.schema().columns().into_iter().map(Expr::Column);
-        let passed: Vec<_> = passed.map(|expr| Typed { expr, ty: SqlType::Null }).collect();
-        let (passed_count, partition_count) = (passed.len(), partition.len());
+        let clock =
+            self.clock_of(&written.order_by[0].expr, &order[0].0).filter(|_| order.len() == 1);
+        if window.is_some() {
+            input.only_appends("ROW_NUMBER() within windows").map_err(|error| error.at(place))?;
+        }
+
+        self.forget_ranks(&input);
+        let partition_count = partition.len();
         let operands = partition.into_iter().chain(order.iter().map(|(key, _)| key.clone()));
-        let (plan, ids) = self.project(input.plan, passed.into_iter().chain(operands))?;
-        let (partition, order_ids) = ids[passed_count..].split_at(partition_count);
-        let mut partition = partition.to_vec();
-        let window_end = partition.remove(end);
-        let order =
-            order_ids.iter().cloned().zip(order.iter().map(|(_, options)| *options)).collect();
+        let (plan, mut partition) = self.extend(input.plan, operands)?;
+        let order_ids = partition.split_off(partition_count);
+        let order = order_ids.into_iter().zip(order.iter().map(|(_, options)| *options)).collect();
 
         let limit = Arc::new(OnceLock::new());
         self.roles.insert(output.clone(), Role::Rank(Arc::clone(&limit)));
         let field = (output.clone(), SqlType::BigInt.arrow());
-        let rank = Rank { clock, window_end, partition, order, latest_first, limit, output, place };
-        Ok(Relation { plan: plan::node(Operation::Rank(rank), Some(plan), [field])?, ..input })
+        let operation = match window {
+            Some((end, clock)) => {
+                let window_end = partition.remove(end);
+                Operation::Rank(Rank {
+                    clock,
+                    window_end,
+                    partition,
+                    order,
+                    latest_first,
+                    limit,
+                    output,
+                    place,
+                })
+            }
+            None => Operation::TopN(TopN {
+                partition,
+                order,
+                clock,
+                limit,
+                output,
+                is_limit: false,
+                place,
+            }),
+        };
+        Ok(Relation { plan: plan::node(operation, Some(plan), [field])?, ..input })
     }
 
     /// Filters, and tells each row number that `condition` bounds how many rows to keep.
@@ -114,8 +131,35 @@ impl Binder<'_> {
                 cell.get_or_init(|| usize::try_from(limit).unwrap_or(0));
             }
         }
-        input.filter(condition)
+        // A Top-N whose number nobody reads need not report the rows that only change places.
+        let conditions = split_conjunction(&condition.expr);
+        if !conditions.iter().any(|part| is_implied(part, &input.plan)) {
+            return input.filter(condition);
+        }
+        let rest = conditions.into_iter().filter(|part| !is_implied(part, &input.plan)).cloned();
+        match conjunction(rest) {
+            Some(expr) => input.filter(Typed { expr, ..condition }),
+            None => Ok(input),
+        }
     }
+}
+
+/// Whether `plan` gives only rows of a Top-N whose limit makes `condition` true.
+fn is_implied(condition: &Expr, mut plan: &LogicalPlan) -> bool {
+    while let LogicalPlan::Projection(_) | LogicalPlan::Filter(_) = plan {
+        plan = plan.inputs()[0];
+    }
+    let (
+        Some(Operation::TopN(top)),
+        Expr::BinaryExpr(comparison),
+        Some((Expr::Column(number), bound)),
+    ) = (plan::operation(plan), condition, upper_bound(condition))
+    else {
+        return false;
+    };
+    number.name == top.output
+        && (comparison.op != Operator::Eq || bound == 1)
+        && top.limit.get().is_some_and(|&limit| limit as i64 <= bound)
 }
 
 /// An expression, and the greatest value of it for which `condition` can be true.

@@ -1,9 +1,9 @@
-//! A bound query or table: its plan, the names in it, and whether it updates.
+//! A bound query or table: its plan, and the names in it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use datafusion_expr::{Filter, LogicalPlan, Projection};
+use datafusion_expr::{Expr, Filter, LogicalPlan, Projection};
 use sqlparser::ast::{self, Ident};
 use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
@@ -11,7 +11,7 @@ use tidelink_table::SqlType;
 use super::{Binder, aggregates};
 use crate::expr::{Resolver, Typed, from_datafusion};
 use crate::parse::ident_place;
-use crate::plan::Id;
+use crate::plan::{Changelog, Id};
 
 #[derive(Clone)]
 pub(super) struct NamedColumn {
@@ -26,28 +26,33 @@ impl NamedColumn {
     }
 }
 
-/// How a relation changes the rows that it has emitted.
-#[derive(Clone)]
-pub(super) struct Updates {
-    /// The clause that does so, for messages.
-    pub cause: &'static str,
-    /// Columns that no two rows of the result share, if such are known.
-    pub key: Option<Vec<Id>>,
-}
-
 pub(super) struct Relation {
     /// It may have more columns than can be named.
     pub plan: LogicalPlan,
     pub columns: Vec<NamedColumn>,
     /// The full name or the alias, whose last parts may stand before a column's name.
     pub qualifier: Vec<String>,
-    /// `None` if rows are only ever added.
-    pub updates: Option<Updates>,
 }
 
 impl Relation {
-    pub fn appending(plan: LogicalPlan, columns: Vec<NamedColumn>) -> Self {
-        Self { plan, columns, qualifier: Vec::new(), updates: None }
+    pub fn new(plan: LogicalPlan, columns: Vec<NamedColumn>) -> Self {
+        Self { plan, columns, qualifier: Vec::new() }
+    }
+
+    /// Whether it takes rows back.
+    pub fn updates(&self) -> bool {
+        Changelog::of(&self.plan).updates()
+    }
+
+    /// Refuses updates on behalf of a `consumer`.
+    pub fn only_appends(&self, consumer: &str) -> Result<()> {
+        Changelog::of(&self.plan).cause.map_or(Ok(()), |cause| {
+            Err(Error::unsupported(format_args!("{consumer} over the updates of {cause}")))
+        })
+    }
+
+    pub fn values(&self) -> Vec<(String, Typed)> {
+        self.columns.iter().map(|column| (column.name.clone(), column.value())).collect()
     }
 
     pub fn filter(self, condition: Typed) -> Result<Self> {
@@ -140,9 +145,17 @@ impl Resolver for RowScope<'_> {
 }
 
 impl Binder<'_> {
-    /// The column that `id` stands for as a key.
-    pub(super) fn original<'i>(&'i self, id: &'i Id) -> &'i Id {
-        self.originals.get(id).unwrap_or(id)
+    /// Adds `values` to the columns of `input`, and gives the id of each.
+    pub(super) fn extend(
+        &mut self,
+        input: LogicalPlan,
+        values: impl IntoIterator<Item = Typed>,
+    ) -> Result<(LogicalPlan, Vec<Id>)> {
+        let passed = input.schema().columns().into_iter().map(Expr::Column);
+        let passed: Vec<_> = passed.map(|expr| Typed { expr, ty: SqlType::Null }).collect();
+        let count = passed.len();
+        let (plan, mut ids) = self.project(input, passed.into_iter().chain(values))?;
+        Ok((plan, ids.split_off(count)))
     }
 
     /// A projection onto `values`, and the id of each. A column that is passed on keeps its id.
@@ -153,8 +166,6 @@ impl Binder<'_> {
     ) -> Result<(LogicalPlan, Vec<Id>)> {
         let (mut exprs, mut ids, mut passed) = (Vec::new(), Vec::new(), HashSet::new());
         for value in values {
-            let original = value.losslessly_cast().unwrap_or(&value.expr).try_as_col();
-            let original = original.map(|column| self.original(&column.name).clone());
             let expr = value.expr;
             if let Some(column) =
                 expr.try_as_col().filter(|column| passed.insert(column.name.clone()))
@@ -164,7 +175,6 @@ impl Binder<'_> {
                 continue;
             }
             let id = self.new_id();
-            self.originals.extend(original.map(|original| (id.clone(), original)));
             if let Some(role) = self.role(&expr) {
                 self.roles.insert(id.clone(), role.clone());
             }
@@ -186,6 +196,6 @@ impl Binder<'_> {
         let column =
             |((name, value), id): ((String, Typed), Id)| NamedColumn { name, id, ty: value.ty };
         let columns = values.into_iter().zip(ids).map(column).collect();
-        Ok(Relation { plan, columns, qualifier: Vec::new(), updates: relation.updates })
+        Ok(Relation::new(plan, columns))
     }
 }

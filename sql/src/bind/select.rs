@@ -6,6 +6,9 @@ use sqlparser::ast::{self, Ident, SelectItem, SelectItemQualifiedWildcardKind, v
 use tidelink_runtime::{Error, Result};
 
 use super::group::Grouping;
+use super::lifetimes::STATE_TTL;
+use super::order::{Unsorted, sort_positions};
+use super::over::OverWindow;
 use super::query::refuse;
 use super::rank::RowNumber;
 use super::relation::{Relation, RowScope};
@@ -18,20 +21,38 @@ use crate::parse::{ident_place, place, select_hints};
 const TUNING_HINTS: [&str; 5] =
     ["BROADCAST", "SHUFFLE_HASH", "SHUFFLE_MERGE", "NEST_LOOP", "MULTI_JOIN"];
 
-/// Resolves the select list, HAVING and QUALIFY, and collects the aggregates and row numbers in them.
+/// Resolves the select list, HAVING, QUALIFY and ORDER BY, and collects the aggregates and windows in them.
 pub(super) struct SelectScope<'s, 'b> {
     pub binder: &'s Binder<'b>,
     pub input: &'s Relation,
     pub grouping: Option<Grouping>,
     pub row_number: Option<RowNumber>,
-    /// The select list, once it is bound, because QUALIFY may use its names.
+    pub named_windows: &'s [ast::NamedWindowDefinition],
+    pub windows: Vec<OverWindow>,
+    pub is_in_over: bool,
+    /// The select list, once it is bound, because QUALIFY and ORDER BY may use its names.
     items: Vec<(String, Typed)>,
+    /// Whether those names hide the input's, as they do in ORDER BY.
+    prefers_items: bool,
 }
 
 impl Resolver for SelectScope<'_, '_> {
     fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Typed>> {
         match (expr, &mut self.grouping) {
-            (ast::Expr::Function(call), _) if call.over.is_some() => self.over(call).map(Some),
+            (ast::Expr::Function(call @ ast::Function { over: Some(window), .. }), _) => {
+                self.over(call, window).map(Some)
+            }
+            (ast::Expr::Identifier(name), _)
+                if self.prefers_items && self.items.iter().any(|(item, _)| *item == name.value) =>
+            {
+                let mut found = self.items.iter().filter(|(item, _)| *item == name.value);
+                match found.next().filter(|first| found.all(|other| other.1.expr == first.1.expr)) {
+                    Some((_, value)) => Ok(Some(value.clone())),
+                    None => {
+                        Err(Error::invalid(format_args!("column `{}` is ambiguous", name.value)))
+                    }
+                }
+            }
             (_, Some(grouping)) => grouping.resolve(expr, self.input, self.binder),
             (_, None) => Ok(None),
         }
@@ -122,7 +143,11 @@ fn implied_name(expr: &ast::Expr, position: usize) -> String {
 }
 
 impl Binder<'_> {
-    pub(super) fn select(&mut self, select: &ast::Select) -> Result<Relation> {
+    pub(super) fn select(
+        &mut self,
+        select: &ast::Select,
+        order: &[ast::OrderByExpr],
+    ) -> Result<Unsorted> {
         self.check_clauses(select)?;
         let mut input = self.from(&select.from)?;
         if let Some(condition) = &select.selection {
@@ -138,11 +163,14 @@ impl Binder<'_> {
             None => ControlFlow::Continue(()),
         };
         let mut grouping = None;
-        if !group_by.is_empty()
+        let is_distinct = select.distinct == Some(ast::Distinct::Distinct);
+        let is_grouped = !group_by.is_empty()
             || select.having.is_some()
-            || visit_expressions(&select.projection, stop_at_aggregate).is_break()
-        {
-            let (windowed, bound) = self.grouping(input, group_by)?;
+            || visit_expressions(&select.projection, stop_at_aggregate).is_break();
+        let ttl = self.hinted_ttl(select, &input, is_grouped || is_distinct)?;
+        if is_grouped {
+            let (windowed, mut bound) = self.grouping(input, group_by)?;
+            bound.ttl = ttl;
             (input, grouping) = (windowed, Some(bound));
         }
 
@@ -151,14 +179,19 @@ impl Binder<'_> {
             input: &input,
             grouping,
             row_number: None,
+            named_windows: &select.named_window,
+            windows: Vec::new(),
+            is_in_over: false,
             items: Vec::new(),
+            prefers_items: false,
         };
         let having = select
             .having
             .as_ref()
             .map(|having| expr::bind_condition(having, &mut scope, self.session))
             .transpose()?;
-        if let Some(having) = select.having.as_ref().filter(|_| scope.row_number.is_some()) {
+        let has_over = scope.row_number.is_some() || !scope.windows.is_empty();
+        if let Some(having) = select.having.as_ref().filter(|_| has_over) {
             return Err(Error::invalid("OVER is not allowed in HAVING").at(place(having)));
         }
         let (mut items, mut processing_times) = (Vec::new(), Vec::new());
@@ -175,12 +208,21 @@ impl Binder<'_> {
             .as_ref()
             .map(|qualify| expr::bind_condition(qualify, &mut scope, self.session))
             .transpose()?;
-        let SelectScope { grouping, row_number, items, .. } = scope;
+        let (mut items, visible) = (scope.items.clone(), scope.items.len());
+        scope.prefers_items = true;
+        let keys = sort_positions(order, &mut items, |item| scope.bind(item))?;
+        if let Some(hidden) = keys.iter().position(|&key| is_distinct && key >= visible) {
+            return Err(Error::invalid("with DISTINCT, ORDER BY takes only what is selected")
+                .at(place(&order[hidden])));
+        }
+        let SelectScope { grouping, row_number, windows, .. } = scope;
 
         if let Some(grouping) = grouping {
             input = self.aggregate(input, grouping, "GROUP BY")?;
         }
         input = having.into_iter().try_fold(input, Relation::filter)?;
+        input =
+            windows.into_iter().try_fold(input, |input, window| self.over_window(input, window))?;
         if let Some(row_number) = row_number {
             input = self.rank(input, row_number)?;
         }
@@ -191,14 +233,15 @@ impl Binder<'_> {
         processing_times
             .into_iter()
             .for_each(|position| self.mark_processing_time(&output.columns[position]));
-        match select.distinct {
-            Some(ast::Distinct::Distinct) => self.distinct(output, "SELECT DISTINCT"),
-            _ => Ok(output),
-        }
+        let relation = match is_distinct {
+            true => self.distinct_for(output, "SELECT DISTINCT", ttl.filter(|_| !is_grouped))?,
+            false => output,
+        };
+        Ok(Unsorted { relation, visible, keys })
     }
 
     fn check_clauses(&mut self, select: &ast::Select) -> Result<()> {
-        for hint in select_hints(select)? {
+        for hint in select_hints(select)?.into_iter().filter(|hint| hint.name != STATE_TTL) {
             if !TUNING_HINTS.contains(&&*hint.name) {
                 return Err(Error::unsupported(format_args!(
                     "the hint {} after SELECT",
@@ -221,7 +264,6 @@ impl Binder<'_> {
             (!select.cluster_by.is_empty(), "CLUSTER BY"),
             (!select.distribute_by.is_empty(), "DISTRIBUTE BY"),
             (!select.sort_by.is_empty(), "SORT BY"),
-            (!select.named_window.is_empty(), "the WINDOW clause"),
         ];
         refuse(&clauses, select)
     }

@@ -6,6 +6,7 @@ use sqlparser::ast::{self, BinaryOperator};
 use tidelink_runtime::{Error, Millis, Options, Result};
 use tidelink_table::{SqlType, TableShape};
 
+use super::lifetimes::pacing;
 use super::relation::{NamedColumn, Relation, RowScope};
 use super::{Binder, Role};
 use crate::catalog::{ColumnDefinition, TableDefinition, Watermark};
@@ -67,8 +68,13 @@ impl Binder<'_> {
             let position = |name: &String| columns.iter().position(|column| column.name == *name);
             let partitioned_by = table.partitioned_by.iter().filter_map(position).collect();
             let shape = TableShape { name: table.name.clone(), columns, partitioned_by };
-            let endpoint =
-                Endpoint { connector: Arc::clone(connector), shape, options: options.clone() };
+            let pacing = pacing(&mut options)?;
+            let endpoint = Endpoint {
+                connector: Arc::clone(connector),
+                shape,
+                options: options.clone(),
+                pacing,
+            };
             let opened = open(&endpoint, &mut options)?;
             // A table may be both read and written.
             let _ = (options.text("scan.parallelism"), options.text("sink.parallelism"));
@@ -114,7 +120,7 @@ impl Binder<'_> {
         }
         let scan = Scan { table: endpoint, parallelism, bounded: source.is_bounded(), event_time };
         let plan = plan::node(Operation::Scan(Box::new(scan)), None, fields)?;
-        let relation = self.select_values(Relation::appending(plan, Vec::new()), values)?;
+        let relation = self.select_values(Relation::new(plan, Vec::new()), values)?;
         for (definition, column) in table.columns.iter().zip(&relation.columns) {
             if matches!(definition, ColumnDefinition::Computed { expr, .. } if is_proctime(expr)) {
                 self.mark_processing_time(column);
@@ -124,8 +130,19 @@ impl Binder<'_> {
     }
 
     pub(super) fn mark_processing_time(&mut self, column: &NamedColumn) {
-        let clock = WindowClock { zone: Some(self.session.zone), processing: true };
-        self.roles.insert(column.id.clone(), Role::Time(clock));
+        self.roles.insert(column.id.clone(), Role::Time(self.processing_clock()));
+    }
+
+    fn processing_clock(&self) -> WindowClock {
+        WindowClock { zone: Some(self.session.zone), processing: true }
+    }
+
+    /// The clock of a sort key that is a time attribute, given as it is `written` and as it is bound.
+    pub(super) fn clock_of(&self, written: &ast::Expr, value: &Typed) -> Option<WindowClock> {
+        match is_proctime(written) {
+            true => Some(self.processing_clock()),
+            false => self.role(&value.expr).and_then(Role::as_time),
+        }
     }
 
     /// Binds a watermark. A computed time attribute becomes a column of the scan, so that the watermark

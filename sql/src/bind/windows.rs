@@ -99,6 +99,10 @@ impl Binder<'_> {
                 "declare the column with WATERMARK FOR or as PROCTIME(), and pass it on unchanged",
             ));
         };
+        if let WindowKind::Session { .. } = kind {
+            input.only_appends("SESSION")?;
+            self.forget_ranks(&input);
+        }
         // The bounds of an earlier window are ordinary values in this one.
         for column in &input.columns {
             if let Some(&Role::Window(bound, clock)) = self.roles.get(&column.id) {

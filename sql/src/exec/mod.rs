@@ -1,9 +1,13 @@
 //! The relational steps and operators, on Arrow batches. They know columns by position.
 
 pub(crate) mod aggregate;
+mod conflicts;
+mod expiry;
 mod group;
+pub(crate) mod over;
 mod source;
 mod steps;
+pub(crate) mod top;
 pub(crate) mod window;
 
 use arrow::array::ArrayRef;
@@ -11,7 +15,8 @@ use tidelink_runtime::state::Keys;
 use tidelink_runtime::{Batch, Exchange, Result};
 use tidelink_table::{Changes, row};
 
-pub(crate) use group::GroupAggregate;
+pub(crate) use conflicts::{ConflictSpec, Conflicts};
+pub(crate) use group::{GroupAggregate, GroupSpec};
 pub(crate) use source::{Values, Watermarks};
 pub(crate) use steps::{Expand, Filter, NotNull, Pack, Project, Unnest};
 

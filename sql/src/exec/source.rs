@@ -1,5 +1,7 @@
 //! What SQL adds to sources: a table's watermark, and `VALUES`.
 
+use std::time::Duration;
+
 use arrow::array::{Array, ArrayRef};
 use arrow::compute::concat;
 use tidelink_runtime::source::{EventTime, Marks, Poll, PolledSource, SplitReader};
@@ -18,6 +20,8 @@ pub(crate) struct Watermarks {
     pub computed: Option<Compiled>,
     pub time_column: usize,
     pub watermark: Compiled,
+    pub idle_timeout: Option<Duration>,
+    pub max_drift: Option<Duration>,
 }
 
 impl EventTime<Changes> for Watermarks {
@@ -41,6 +45,14 @@ impl EventTime<Changes> for Watermarks {
         }
         let marks = native_values::<Millis>(times).iter().copied().zip(watermarks).collect();
         Ok((batch, marks))
+    }
+
+    fn idle_timeout(&self) -> Option<Duration> {
+        self.idle_timeout
+    }
+
+    fn max_drift(&self) -> Option<Duration> {
+        self.max_drift
     }
 }
 

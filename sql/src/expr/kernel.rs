@@ -39,6 +39,12 @@ pub(super) fn as_call(expr: &Expr) -> Option<(&str, &[SqlType], &[Expr])> {
     Some((&function.name, &function.call.params, args))
 }
 
+/// The type of a call that [`apply`] made.
+pub(super) fn returned_type(expr: &Expr) -> Option<&SqlType> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    Some(&call.func.inner().downcast_ref::<KernelFunction>()?.call.returns)
+}
+
 /// Tells a call that [`apply`] made where it is written, unless it knows.
 pub(super) fn locate(expr: &Expr, place: impl FnOnce() -> Option<Place>) {
     if let Expr::ScalarFunction(call) = expr

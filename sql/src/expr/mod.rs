@@ -20,4 +20,4 @@ mod typed;
 pub(crate) use binder::{Resolver, bind, bind_condition};
 pub(crate) use calls::{AGGREGATES, call};
 pub(crate) use compile::{Compiled, compile, from_datafusion};
-pub(crate) use typed::Typed;
+pub(crate) use typed::{Typed, losslessly_cast};

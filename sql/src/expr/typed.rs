@@ -97,28 +97,6 @@ impl Typed {
         Ok(kernel::apply(name, call, vec![self.expr], session))
     }
 
-    /// The operand, if this is a cast that keeps different values different.
-    pub fn losslessly_cast(&self) -> Option<&Expr> {
-        use SqlType::*;
-        let (name, [from], [operand]) = kernel::as_call(&self.expr)? else { return None };
-        let longest_text = |ty: &SqlType| match ty {
-            TinyInt => Some(4),
-            Boolean => Some(5),
-            SmallInt => Some(6),
-            Date => Some(10),
-            Int => Some(11),
-            BigInt => Some(20),
-            Time(_) | Timestamp(_) | Decimal(..) => Some(41),
-            _ => None,
-        };
-        let room = match &self.ty {
-            VarChar(length) => *length,
-            to if to.is_integer() && from.is_integer() => longest_text(to)?,
-            _ => return None,
-        };
-        (name.starts_with("CAST AS") && longest_text(from)? <= room).then_some(operand)
-    }
-
     /// The value of a constant, in an array of length 1.
     pub fn constant(&self) -> Option<ArrayRef> {
         self.expr.as_literal()?.to_array().ok()
@@ -172,4 +150,26 @@ fn without_lengths(ty: &SqlType) -> SqlType {
         ),
         _ => ty.clone(),
     }
+}
+
+/// The operand, if `expr` is a cast that keeps different values different.
+pub(crate) fn losslessly_cast(expr: &Expr) -> Option<&Expr> {
+    use SqlType::*;
+    let (name, [from], [operand]) = kernel::as_call(expr)? else { return None };
+    let longest_text = |ty: &SqlType| match ty {
+        TinyInt => Some(4),
+        Boolean => Some(5),
+        SmallInt => Some(6),
+        Date => Some(10),
+        Int => Some(11),
+        BigInt => Some(20),
+        Time(_) | Timestamp(_) | Decimal(..) => Some(41),
+        _ => None,
+    };
+    let room = match kernel::returned_type(expr)? {
+        VarChar(length) => *length,
+        to if to.is_integer() && from.is_integer() => longest_text(to)?,
+        _ => return None,
+    };
+    (name.starts_with("CAST AS") && longest_text(from)? <= room).then_some(operand)
 }

@@ -17,7 +17,7 @@ use crate::exec::aggregate::{Aggregation, Call, Function, LocalAggregate};
 use crate::exec::window::{
     DropLate, PaneInput, SessionAggregate, WindowAggregate, WindowClock, Windowed,
 };
-use crate::exec::{self, GroupAggregate, by_key};
+use crate::exec::{self, GroupAggregate, GroupSpec, by_key};
 use crate::expr::from_datafusion;
 use crate::plan::{Aggregate, AggregateCall, Bound, Expand, Id, Key, WindowKind};
 
@@ -56,6 +56,9 @@ impl Lowering<'_> {
         plan: &LogicalPlan,
         needs: &Needs,
     ) -> Result<Lowered> {
+        if let Some((clock, emit)) = aggregate.window.zip(aggregate.emit) {
+            return self.firing_aggregate((aggregate, clock, emit), plan, needs);
+        }
         let (input, all, meaning) = (plan.inputs()[0], &Layout::of(plan), Meaning::of(plan));
         if aggregate.keys.is_empty() && is_always_empty(input) {
             return self.values(&[of_no_rows(aggregate, all)?], all, needs);
@@ -102,7 +105,7 @@ impl Lowering<'_> {
                 .chain(end.filter(|_| !is_session))
                 .cloned()
                 .collect(),
-            watermarks: aggregate.window.is_some() && !is_processing,
+            watermarks: aggregate.window.map_or(needs.watermarks, |_| !is_processing),
             order: needs_order,
             panes: fused.is_some(),
         };
@@ -131,7 +134,7 @@ impl Lowering<'_> {
         layout.0.extend(aggregate.window.into_iter().flat_map(bound_columns));
         layout.0.extend(all.select(&all.indices(calls.iter().map(|call| &call.output))?).0);
         let stream = match (aggregate.window, fused) {
-            (None, _) => self.group_stage(stage),
+            (None, _) => self.group_stage(stage, aggregate.ttl.or(self.ttl)),
             (Some(clock), Some(WindowKind::Session { gap, .. })) => {
                 self.session_stage(stage, clock, start, *gap)
             }
@@ -174,14 +177,19 @@ impl Lowering<'_> {
         Arc::new(aggregation)
     }
 
-    fn group_stage(&mut self, mut stage: Stage) -> Stream<Changes> {
+    fn group_stage(&mut self, mut stage: Stage, ttl: Option<Millis>) -> Stream<Changes> {
         let aggregation = self.aggregate_locally(&mut stage, &mut []);
-        let (options, keys, key_fields) = (self.options(&stage), stage.keys, stage.key_fields);
-        self.graph.operator(
-            options,
-            vec![(stage.input.stream, by_key(keys.clone()))],
-            move |setup| GroupAggregate::new(keys.clone(), &key_fields, &aggregation, setup),
-        )
+        let options = self.options(&stage);
+        let spec = GroupSpec {
+            keys: stage.keys.clone(),
+            key_fields: stage.key_fields,
+            aggregation,
+            row_by_row: stage.gives_order && self.deterministic,
+            ttl: ttl.filter(|ttl| *ttl > 0),
+        };
+        self.graph.operator(options, vec![(stage.input.stream, by_key(stage.keys))], move |setup| {
+            GroupAggregate::new(spec.clone(), setup)
+        })
     }
 
     fn windowed(
@@ -193,7 +201,7 @@ impl Lowering<'_> {
         let of_rows = || {
             Arc::new(Aggregation {
                 calls: stage.calls.clone(),
-                retracts: false,
+                retracts: stage.retracts,
                 partials_from: None,
             })
         };
@@ -268,7 +276,7 @@ fn of_no_rows(aggregate: &Aggregate, all: &Layout) -> Result<Vec<Expr>> {
     aggregate.calls.iter().zip(&all.0).map(result).collect()
 }
 
-fn positional(call: &AggregateCall, layout: &Layout, meaning: &Meaning) -> Result<Call> {
+pub(super) fn positional(call: &AggregateCall, layout: &Layout, meaning: &Meaning) -> Result<Call> {
     let args = layout.indices(&call.args)?;
     Ok(Call {
         name: meaning.column(&call.output).to_owned(),

@@ -13,6 +13,7 @@ use datafusion_expr::{BinaryExpr, Expr, LogicalPlan};
 use tidelink_table::row;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::exec::over::Frame;
 use crate::plan::{self, AggregateCall, Id, Operation, WindowKind};
 
 /// Longer descriptions end in their hash, or those of nested views would grow exponentially.
@@ -109,16 +110,33 @@ impl Meaning {
                 )
             }
             (_, Some(Operation::Rank(rank))) => {
-                let order = rank
-                    .order
-                    .iter()
-                    .map(|(id, order)| format!("{} {}", input.column(id), direction(order)));
-                let (order, limit) =
-                    (order.collect::<Vec<_>>().join(", "), rank.limit.get().unwrap_or(&0));
+                let (order, limit) = (input.sort_keys(&rank.order), rank.limit.get().unwrap_or(&0));
                 (
                     format!(" top {limit} by {order} in {}", input.list(&rank.partition)),
                     vec![(&rank.output, "row number".to_owned())],
                 )
+            }
+            (_, Some(Operation::TopN(top))) => {
+                let limit = top.limit.get().map_or("all".to_owned(), usize::to_string);
+                let (order, partition) = (input.sort_keys(&top.order), input.list(&top.partition));
+                (
+                    format!(" top {limit} by {order} in {partition}"),
+                    vec![(&top.output, "row number".to_owned())],
+                )
+            }
+            (_, Some(Operation::Over(over))) => {
+                let frame = match over.frame {
+                    Frame::Rows(rows) => rows.map_or("all".to_owned(), |n| n.to_string()) + " rows",
+                    Frame::Range(time) => time.map_or("all".to_owned(), |n| n.to_string()) + " ms",
+                };
+                let order = input.sort_keys(std::slice::from_ref(&over.order));
+                (
+                    format!(" over {frame} by {order} in {}", input.list(&over.partition)),
+                    over.calls.iter().map(|call| (&call.output, input.call(call))).collect(),
+                )
+            }
+            (_, Some(Operation::Sort(sort))) => {
+                (format!(" sorted by {}", input.sort_keys(&sort.order)), Vec::new())
             }
             _ => ("nothing".to_owned(), Vec::new()),
         };
@@ -139,6 +157,12 @@ impl Meaning {
 
     pub fn list<'i>(&self, ids: impl IntoIterator<Item = &'i Id>) -> String {
         ids.into_iter().map(|id| self.column(id)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn sort_keys(&self, keys: &[(Id, SortOptions)]) -> String {
+        let keys =
+            keys.iter().map(|(id, order)| format!("{} {}", self.column(id), direction(order)));
+        keys.collect::<Vec<_>>().join(", ")
     }
 
     fn call(&self, call: &AggregateCall) -> String {

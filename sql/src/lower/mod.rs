@@ -4,12 +4,16 @@
 //! the columns in use, and makes watermarks and order keys only if some operator reads them.
 
 mod aggregate;
+mod firing;
 mod meaning;
+mod over;
 mod scan;
 mod sink;
+mod top;
 mod windows;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use arrow::datatypes::{DataType, Field, Schema};
 use datafusion_common::DFSchema;
@@ -26,6 +30,10 @@ use crate::plan::{self, Id, Operation};
 pub(crate) struct Lowering<'g> {
     pub graph: &'g mut JobGraph,
     pub deterministic: bool,
+    /// `table.exec.state.ttl`.
+    pub ttl: Option<Millis>,
+    /// `table.exec.source.idle-timeout`.
+    pub idle_timeout: Option<Duration>,
     /// On how many workers the job will run.
     pub workers: usize,
     /// The delay of each watermark in use, where it is a constant.
@@ -148,6 +156,9 @@ impl Lowering<'_> {
             (_, Some(Operation::Expand(expand))) => self.expand(expand, inputs[0], needs),
             (_, Some(Operation::Aggregate(aggregate))) => self.aggregate(aggregate, plan, needs),
             (_, Some(Operation::Rank(rank))) => self.rank(rank, plan, needs),
+            (_, Some(Operation::TopN(top))) => self.top(top, plan, needs),
+            (_, Some(Operation::Over(over))) => self.over(over, plan, needs),
+            (_, Some(Operation::Sort(sort))) => self.sort(sort, plan, needs),
             _ => Err(Error::internal(format_args!("cannot run {}", plan.display()))),
         }
     }

@@ -9,7 +9,7 @@ use tidelink_table::Changes;
 
 use super::{Layout, Lowered, Lowering, Needs};
 use crate::exec::{Values, Watermarks};
-use crate::plan::{Scan, ScanTime};
+use crate::plan::{Pacing, Scan, ScanTime};
 
 impl Lowering<'_> {
     pub(super) fn scan(&mut self, scan: &Scan, all: &Layout, needs: &Needs) -> Result<Lowered> {
@@ -32,7 +32,13 @@ impl Lowering<'_> {
         let table = &scan.table;
         let source =
             table.connector.source(&table.shape, &projection, &mut table.options.clone())?;
-        let event_time = timed.map(|time| watermarks(time, &stored, &layout)).transpose()?;
+        // A bounded source will go on, and a deterministic job waits for it.
+        let can_idle = !(scan.bounded && self.deterministic);
+        let idle_timeout = table.pacing.idle_timeout.or(self.idle_timeout);
+        let idle_timeout = idle_timeout.filter(|timeout| can_idle && !timeout.is_zero());
+        let pacing = Pacing { idle_timeout, ..table.pacing };
+        let event_time =
+            timed.map(|time| watermarks(time, pacing, &stored, &layout)).transpose()?;
         self.watermark_delays.extend(timed.map(|time| time.delay));
         let options = SourceOptions {
             name: format!("source {}", table.shape.name),
@@ -75,6 +81,7 @@ impl Lowering<'_> {
 /// `timed` is `stored`, followed by the time attribute if that is computed.
 fn watermarks(
     time: &ScanTime,
+    Pacing { idle_timeout, max_drift }: Pacing,
     stored: &Layout,
     timed: &Layout,
 ) -> Result<Arc<dyn EventTime<Changes>>> {
@@ -84,5 +91,7 @@ fn watermarks(
         computed: computed.transpose()?,
         time_column: timed.index(&time.column)?,
         watermark: timed.compile(std::slice::from_ref(&time.watermark))?,
+        idle_timeout,
+        max_drift,
     }))
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use tidelink_runtime::{Exchange, NodeOptions, Result, Sink, Stream};
 use tidelink_table::Changes;
 
-use super::{Lowering, Needs};
+use super::meaning::Meaning;
+use super::{Layout, Lowering, Needs};
 use crate::bind::{Output, Target};
-use crate::exec::{NotNull, by_key};
+use crate::exec::{ConflictSpec, Conflicts, NotNull, by_key};
+use crate::parse::OnConflict;
 
 impl Lowering<'_> {
     fn output(&mut self, output: &Output, needs: &Needs) -> Result<Stream<Changes>> {
@@ -18,11 +20,14 @@ impl Lowering<'_> {
 
     /// `drops_nulls` says what becomes of a row that breaks a NOT NULL constraint.
     pub fn insert(&mut self, output: &Output, target: Target, drops_nulls: bool) -> Result<()> {
-        let Target { name, sink, parallelism, primary_key } = target;
+        let Target { name, sink, parallelism, primary_key, on_conflict } = target;
         // Updates come from the one instance that owns their key, so they are in order already.
-        let last_wins = !primary_key.is_empty() && !output.updates;
-        let needs =
-            Needs { order: last_wins, watermarks: sink.needs_watermarks, ..Needs::default() };
+        let last_wins = !primary_key.is_empty() && !output.updates && on_conflict.is_none();
+        let needs = Needs {
+            order: last_wins || on_conflict.is_some(),
+            watermarks: sink.needs_watermarks || on_conflict.is_some(),
+            ..Needs::default()
+        };
         let mut stream = self.output(output, &needs)?;
         let constrained = output.columns.iter().enumerate().filter(|(_, column)| !column.nullable);
         let columns: Vec<_> =
@@ -30,6 +35,9 @@ impl Lowering<'_> {
         if !columns.is_empty() {
             stream =
                 self.step(&stream, NotNull { table: name.clone(), columns, drops: drops_nulls });
+        }
+        if let Some(how) = on_conflict {
+            stream = self.resolve_conflicts((output, stream), &name, &primary_key, how);
         }
         // A changelog must never be rebalanced: a retraction could overtake its row.
         let is_rescaled =
@@ -47,6 +55,32 @@ impl Lowering<'_> {
         };
         self.graph.sink(options, stream, exchange, sink.sink);
         Ok(())
+    }
+
+    fn resolve_conflicts(
+        &mut self,
+        (output, stream): (&Output, Stream<Changes>),
+        table: &str,
+        primary_key: &[usize],
+        how: OnConflict,
+    ) -> Stream<Changes> {
+        let (layout, meaning) = (Layout::of(&output.plan), Meaning::of(&output.plan));
+        let spec = ConflictSpec {
+            table: table.to_owned(),
+            keys: primary_key.to_vec(),
+            key_fields: layout.select(primary_key).stored_fields(&meaning),
+            types: layout.0.iter().map(|(_, ty)| ty.clone()).collect(),
+            fails: how == OnConflict::Error,
+            ttl: self.ttl,
+        };
+        let fields = layout.stored_fields(&meaning);
+        let options = NodeOptions {
+            ordered: self.deterministic,
+            ..NodeOptions::named(meaning.operator(&format!("conflicts in {table}")))
+        };
+        self.graph.operator(options, vec![(stream, by_key(spec.keys.clone()))], move |setup| {
+            Conflicts::new(spec.clone(), fields.clone(), setup)
+        })
     }
 
     /// Gathers a query's rows on the first worker. If they are only added, they come in one order.

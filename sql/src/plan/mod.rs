@@ -3,11 +3,15 @@
 //! Every column has an id that is unique in its plan, so names are never ambiguous. Our nodes refer
 //! to columns only; whatever must be computed for them is in a projection below.
 
+mod changelog;
 mod filters;
 mod node;
 mod optimize;
+mod ordering;
+mod ttl;
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use arrow::compute::SortOptions;
 use datafusion_expr::Expr;
@@ -15,11 +19,14 @@ use tidelink_operators::window::AlignedWindows;
 use tidelink_runtime::{Millis, Options, Place};
 use tidelink_table::{Connector, TableShape};
 
+pub(crate) use changelog::Changelog;
 pub(crate) use node::{node, operation};
 pub(crate) use optimize::optimize;
+pub(crate) use ordering::{Method, Over, Sort, SortKeys, TopN};
+pub(crate) use ttl::check_ttl;
 
 use crate::exec::aggregate::Function;
-use crate::exec::window::WindowClock;
+use crate::exec::window::{Emit, WindowClock};
 
 /// Names a column within a plan.
 pub(crate) type Id = String;
@@ -32,6 +39,9 @@ pub(crate) enum Operation {
     Expand(Expand),
     Aggregate(Aggregate),
     Rank(Rank),
+    TopN(TopN),
+    Over(Over),
+    Sort(Sort),
 }
 
 /// A table with its connector, and its options after hints.
@@ -40,6 +50,15 @@ pub(crate) struct Endpoint {
     pub connector: Arc<dyn Connector>,
     pub shape: TableShape,
     pub options: Options,
+    pub pacing: Pacing,
+}
+
+/// How the watermarks of a table's splits keep pace with others.
+#[derive(Clone, Copy)]
+pub(crate) struct Pacing {
+    /// Zero is never, and `None` leaves it to the job's settings.
+    pub idle_timeout: Option<Duration>,
+    pub max_drift: Option<Duration>,
 }
 
 /// Gives a table's stored columns, and then its time attribute if that is computed.
@@ -104,8 +123,14 @@ pub(crate) struct Aggregate {
     pub calls: Vec<AggregateCall>,
     /// Set if the keys include a window, whose result is then emitted once, when it closes.
     pub window: Option<WindowClock>,
+    /// Set if the window's result is also emitted early or late.
+    pub emit: Option<Emit>,
     /// Whether the input takes rows back.
     pub retracts: bool,
+    /// What the query calls it, for messages.
+    pub clause: &'static str,
+    /// The TTL that a hint gives its state. Zero is none.
+    pub ttl: Option<Millis>,
 }
 
 pub(crate) struct Key {

@@ -51,6 +51,9 @@ impl UserDefinedLogicalNodeCore for Node {
             Operation::Expand(_) => "Expand",
             Operation::Aggregate(_) => "Aggregate",
             Operation::Rank(_) => "Rank",
+            Operation::TopN(_) => "TopN",
+            Operation::Over(_) => "Over",
+            Operation::Sort(_) => "Sort",
         }
     }
 

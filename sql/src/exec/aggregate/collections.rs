@@ -10,7 +10,7 @@ use arrow::datatypes::DataType;
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use tidelink_runtime::Result;
-use tidelink_runtime::state::{Columns, KeyBuf, Slot};
+use tidelink_runtime::state::{Columns, KeyBuf, Packed, Slot};
 use tidelink_table::row;
 
 use super::bag::{self, decode_arrays, decode_values};
@@ -27,6 +27,17 @@ pub(super) struct Distinct {
 impl Distinct {
     pub fn new(inner: Box<dyn Accumulator>, types: Vec<DataType>) -> Self {
         Self { seen: Vec::new(), inner, types }
+    }
+
+    /// Counts the rows, and returns those whose value has appeared or disappeared.
+    fn firsts_and_lasts(&mut self, input: Input<'_>) -> Result<NullBuffer> {
+        let values = row::encode(input.args, input.slots.len())?;
+        let mut changed = BooleanBufferBuilder::new(values.len());
+        changed.append_n(values.len(), false);
+        input.for_each(|row, slot, adds| {
+            changed.set_bit(row, self.count(slot, values.get(row), sign(adds)))
+        });
+        Ok(NullBuffer::new(changed.finish()))
     }
 
     /// Returns whether the value has appeared or disappeared.
@@ -57,13 +68,13 @@ impl Columns for Distinct {
 
 impl Accumulator for Distinct {
     fn update(&mut self, input: Input<'_>) -> Result<()> {
-        let values = row::encode(input.args, input.slots.len())?;
-        let mut changed = BooleanBufferBuilder::new(values.len());
-        changed.append_n(values.len(), false);
-        input.for_each(|row, slot, adds| {
-            changed.set_bit(row, self.count(slot, values.get(row), sign(adds)))
-        });
-        self.inner.update(Input { counted: Some(&NullBuffer::new(changed.finish())), ..input })
+        let changed = self.firsts_and_lasts(input)?;
+        self.inner.update(Input { counted: Some(&changed), ..input })
+    }
+
+    fn running(&mut self, input: Input<'_>) -> Result<ArrayRef> {
+        let changed = self.firsts_and_lasts(input)?;
+        self.inner.running(Input { counted: Some(&changed), ..input })
     }
 
     fn export(&self, slots: &[Slot]) -> Result<ArrayRef> {
@@ -97,6 +108,11 @@ impl Ranked {
         Self { counts: Vec::new(), ty, greatest }
     }
 
+    fn extreme(&self, slot: usize) -> Option<&[u8]> {
+        let mut values = self.counts[slot].keys().map(|value| &value[..]);
+        if self.greatest { values.next_back() } else { values.next() }
+    }
+
     fn count(&mut self, slot: usize, value: &[u8], change: i64) {
         let count = self.counts[slot].entry(value.into()).or_default();
         *count += change;
@@ -117,6 +133,18 @@ impl Columns for Ranked {
 }
 
 impl Accumulator for Ranked {
+    fn running(&mut self, input: Input<'_>) -> Result<ArrayRef> {
+        let (values, mut results) =
+            (row::encode(input.args, input.slots.len())?, Packed::default());
+        for (row, slot, adds) in input.rows() {
+            if let Some(adds) = adds {
+                self.count(slot, values.get(row), sign(adds));
+            }
+            results.push(self.extreme(slot).unwrap_or(row::ENCODED_NULL));
+        }
+        decode_values(results.iter().map(Some), &self.ty)
+    }
+
     fn update(&mut self, input: Input<'_>) -> Result<()> {
         let values = row::encode(input.args, input.slots.len())?;
         input.for_each(|row, slot, adds| self.count(slot, values.get(row), sign(adds)));
@@ -137,11 +165,7 @@ impl Accumulator for Ranked {
     }
 
     fn finish(&self, slots: &[Slot]) -> Result<ArrayRef> {
-        let extreme = |&slot: &Slot| {
-            let mut values = self.counts[slot as usize].keys().map(|value| &value[..]);
-            if self.greatest { values.next_back() } else { values.next() }
-        };
-        decode_values(slots.iter().map(extreme), &self.ty)
+        decode_values(slots.iter().map(|&slot| self.extreme(slot as usize)), &self.ty)
     }
 }
 

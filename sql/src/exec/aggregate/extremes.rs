@@ -4,7 +4,7 @@
 use arrow::array::{Array, ArrayRef};
 use arrow::datatypes::{ArrowNativeTypeOp, DataType};
 use tidelink_runtime::Result;
-use tidelink_runtime::state::{Columns, KeyBuf, Slot};
+use tidelink_runtime::state::{Columns, KeyBuf, Packed, Slot};
 use tidelink_table::row::{self, native_array, native_values};
 use tidelink_table::with_native_type;
 
@@ -28,6 +28,7 @@ struct Pick<V> {
 /// How a [`Pick`] holds its values.
 trait Value: Sized + 'static {
     fn update(kept: &mut [Option<Self>], function: &Function, input: Input<'_>) -> Result<()>;
+    fn running(pick: &mut Pick<Self>, input: Input<'_>) -> Result<ArrayRef>;
     fn finish(kept: &[Option<Self>], slots: &[Slot], ty: &DataType) -> Result<ArrayRef>;
 }
 
@@ -52,6 +53,22 @@ impl<T: ArrowNativeTypeOp> Value for T {
         Ok(())
     }
 
+    fn running(pick: &mut Pick<T>, input: Input<'_>) -> Result<ArrayRef> {
+        let values = native_values::<T>(&input.args[0]);
+        let (results, valid): (Vec<T>, Vec<bool>) = (input.rows())
+            .map(|(row, slot, adds)| {
+                let (kept, new) = (&mut pick.kept[slot], values[row]);
+                if adds.is_some()
+                    && kept.is_none_or(|old| replaces(&pick.function, new, old, T::is_lt))
+                {
+                    *kept = Some(new);
+                }
+                (kept.unwrap_or_default(), kept.is_some())
+            })
+            .unzip();
+        native_array(&pick.ty, results, Some(valid.into()))
+    }
+
     fn finish(kept: &[Option<T>], slots: &[Slot], ty: &DataType) -> Result<ArrayRef> {
         let kept = slots.iter().map(|&slot| kept[slot as usize]);
         let valid = kept.clone().map(|value| value.is_some()).collect();
@@ -72,6 +89,20 @@ impl Value for Encoded {
             }
         });
         Ok(())
+    }
+
+    fn running(pick: &mut Pick<Self>, input: Input<'_>) -> Result<ArrayRef> {
+        let (values, mut results) =
+            (row::encode(input.args, input.slots.len())?, Packed::default());
+        for (row, slot, adds) in input.rows() {
+            let (kept, new) = (&mut pick.kept[slot], values.get(row));
+            let yields = |old: &Self| replaces(&pick.function, new, &old.0, |a, b| a < b);
+            if adds.is_some() && kept.as_ref().is_none_or(yields) {
+                *kept = Some(Self(new.into()));
+            }
+            results.push(kept.as_ref().map_or(row::ENCODED_NULL, |kept| &kept.0));
+        }
+        decode_values(results.iter().map(Some), &pick.ty)
     }
 
     fn finish(kept: &[Option<Self>], slots: &[Slot], ty: &DataType) -> Result<ArrayRef> {
@@ -95,6 +126,10 @@ impl<V: Value> Columns for Pick<V> {
 impl<V: Value> Accumulator for Pick<V> {
     fn update(&mut self, input: Input<'_>) -> Result<()> {
         V::update(&mut self.kept, &self.function, input)
+    }
+
+    fn running(&mut self, input: Input<'_>) -> Result<ArrayRef> {
+        V::running(self, input)
     }
 
     fn export(&self, slots: &[Slot]) -> Result<ArrayRef> {

@@ -8,6 +8,7 @@ mod bag;
 mod collections;
 mod deviations;
 mod extremes;
+mod lag;
 mod local;
 mod sums;
 mod top;
@@ -17,10 +18,10 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
-use arrow::compute::SortOptions;
+use arrow::compute::{SortOptions, concat};
 use arrow::datatypes::{DataType, Int64Type};
-use tidelink_runtime::Result;
 use tidelink_runtime::state::{Columns, Field, Packed, Schema, Slot, StoredColumns};
+use tidelink_runtime::{Error, Result};
 use tidelink_table::{Changes, RowKind, row};
 
 pub(crate) use local::LocalAggregate;
@@ -43,6 +44,10 @@ pub(crate) enum Function {
     },
     ArrayAgg {
         keeps_nulls: bool,
+    },
+    /// The value of the row so many rows earlier, or NULL.
+    Lag {
+        offset: usize,
     },
     /// An array of the last argument from the first `limit` rows, when sorted by the other arguments.
     Top {
@@ -74,6 +79,7 @@ impl Display for Function {
             Self::ArrayAgg { keeps_nulls: true } => "ARRAY_AGG",
             Self::ArrayAgg { keeps_nulls: false } => "ARRAY_AGG_IGNORE_NULLS",
             Self::Top { .. } => "TOP",
+            Self::Lag { offset } => return write!(f, "LAG_{offset}"),
         })
     }
 }
@@ -111,6 +117,15 @@ struct Input<'a> {
 }
 
 impl Input<'_> {
+    /// Each row's number and slot, and if it counts, whether it is added or taken back.
+    fn rows(&self) -> impl Iterator<Item = (usize, usize, Option<bool>)> {
+        self.slots.iter().enumerate().map(|(row, &slot)| {
+            let counts = self.counted.is_none_or(|counted| counted.is_valid(row));
+            let adds = self.kinds.is_none_or(|kinds| kinds[row].adds());
+            (row, slot as usize, counts.then_some(adds))
+        })
+    }
+
     /// Visits each row that counts with its number, its slot, and whether it is added or taken back.
     #[inline]
     fn for_each(&self, mut visit: impl FnMut(usize, usize, bool)) {
@@ -143,6 +158,21 @@ fn sign(adds: bool) -> i64 {
 trait Accumulator: Columns {
     fn update(&mut self, input: Input<'_>) -> Result<()>;
 
+    /// Updates, and gives for each row the result of its group just after it.
+    fn running(&mut self, input: Input<'_>) -> Result<ArrayRef> {
+        let mut results = vec![self.finish(&[])?];
+        for (row, _, adds) in input.rows() {
+            let slots = &input.slots[row..=row];
+            if adds.is_some() {
+                let args: Vec<_> = input.args.iter().map(|arg| arg.slice(row, 1)).collect();
+                let kinds = input.kinds.map(|kinds| &kinds[row..=row]);
+                self.update(Input { slots, args: &args, counted: None, kinds })?;
+            }
+            results.push(self.finish(slots)?);
+        }
+        concat(&results.iter().map(AsRef::as_ref).collect::<Vec<_>>()).map_err(Error::internal)
+    }
+
     /// The state of `slots`, for [`Accumulator::merge`].
     fn export(&self, slots: &[Slot]) -> Result<ArrayRef>;
 
@@ -168,6 +198,7 @@ fn accumulator(call: &Call, retracts: bool) -> Box<dyn Accumulator> {
         Function::Top { orders, limit, later_wins_ties } => {
             Box::new(top::Top::new(orders.clone(), *limit, *later_wins_ties, ty))
         }
+        Function::Lag { offset } => Box::new(lag::Lag::new(*offset, ty)),
         function => Box::new(collections::Sequence::new(function.clone(), ty)),
     };
     if call.distinct {
@@ -194,6 +225,23 @@ impl Accumulators {
     /// Whether a group has more rows added than taken back.
     pub fn has_rows(&self, slot: Slot) -> bool {
         self.rows.get(slot) > 0
+    }
+
+    /// How many more rows a group has had added than taken back.
+    pub fn rows(&self, slot: Slot) -> i64 {
+        self.rows.get(slot)
+    }
+
+    /// Adds each row to the group in its slot, and gives each function's result just after it.
+    pub fn running(&mut self, slots: &[Slot], batch: &Changes) -> Result<Vec<ArrayRef>> {
+        let all = Input { slots, args: &[], counted: None, kinds: batch.kinds() };
+        self.rows.update(all)?;
+        let run = |(call, accumulator): (&Call, &mut Box<dyn Accumulator>)| {
+            let args = batch.select(&call.args);
+            let counted = counted_rows(call, &args, batch);
+            accumulator.running(Input { args: &args, counted: counted.as_ref(), ..all })
+        };
+        self.aggregation.calls.iter().zip(&mut self.list).map(run).collect()
     }
 
     /// Adds each row of the operator's input to the group in its slot.

@@ -38,6 +38,14 @@ impl Accumulator for Count {
         Ok(())
     }
 
+    fn running(&mut self, input: Input<'_>) -> Result<ArrayRef> {
+        let counts = input.rows().map(|(_, slot, adds)| {
+            self.0[slot] += adds.map_or(0, sign);
+            self.0[slot]
+        });
+        Ok(Arc::new(Int64Array::from_iter_values(counts)))
+    }
+
     fn export(&self, slots: &[Slot]) -> Result<ArrayRef> {
         self.finish(slots)
     }
@@ -104,6 +112,25 @@ impl<T: ArrowNativeTypeOp> Accumulator for Sum<T> {
             counts[slot] += sign(adds);
         });
         Ok(())
+    }
+
+    fn running(&mut self, input: Input<'_>) -> Result<ArrayRef> {
+        let values = native_values::<T>(&input.args[0]);
+        let (mut sums, mut valid) = (Vec::with_capacity(values.len()), Vec::new());
+        for (row, slot, adds) in input.rows() {
+            let (sum, count) = (&mut self.sums[slot], &mut self.counts.0[slot]);
+            *count += adds.map_or(0, sign);
+            *sum = match adds {
+                // An empty sum keeps no rounding error, whether or not its state is dropped now.
+                _ if *count == 0 => T::ZERO,
+                Some(true) => sum.add_wrapping(values[row]),
+                Some(false) => sum.sub_wrapping(values[row]),
+                None => *sum,
+            };
+            sums.push(*sum);
+            valid.push(*count != 0 && (self.fits)(*sum));
+        }
+        native_array(&self.ty, sums, Some(valid.into()))
     }
 
     fn export(&self, slots: &[Slot]) -> Result<ArrayRef> {

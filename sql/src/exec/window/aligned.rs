@@ -149,7 +149,12 @@ impl WindowAggregate {
                     let start = self.input.windows.map_or(*end, |windows| windows.start(*end));
                     let bounds = (vec![start; page.slots.len()], vec![*end; page.slots.len()]);
                     let aggregates = page.columns.finish(&page.slots)?;
-                    return self.spec.results(&page.keys, bounds, aggregates, context).map(Some);
+                    let results = self.spec.results(&page.keys, bounds, aggregates, context)?;
+                    if !self.spec.aggregation.retracts {
+                        return Ok(Some(results));
+                    }
+                    let exist = page.slots.iter().map(|&slot| Some(page.columns.has_rows(slot)));
+                    return results.filter(&exist.collect()).map(Some);
                 }
                 if *from == MERGED || from.1 == *end {
                     self.panes.clear(*from)?;

@@ -6,6 +6,7 @@
 mod aligned;
 mod assign;
 mod clock;
+mod firing;
 mod output;
 mod session;
 mod session_columns;
@@ -13,6 +14,7 @@ mod session_columns;
 pub(crate) use aligned::{PaneInput, WindowAggregate};
 pub(crate) use assign::{AssignPanes, AssignWindows, DropLate};
 pub(crate) use clock::WindowClock;
+pub(crate) use firing::{Emit, FiringAggregate};
 pub(crate) use session::SessionAggregate;
 
 use std::sync::Arc;

@@ -1,0 +1,148 @@
+//! What a plan does to the rows that it has given: the one place where that is derived.
+//!
+//! | Mode | Meaning |
+//! |---|---|
+//! | Append | It never takes a row back. |
+//! | Upsert | It does, and has a key. A sink whose primary key holds that key can apply the changes as they come. |
+//! | Retract | It does, and has no key. |
+//!
+//! In both of the last two, whatever is taken back is a whole row that was given before. A node that
+//! is not known here retracts, which is never wrong.
+
+use std::collections::{HashMap, HashSet};
+
+use datafusion_expr::{Expr, LogicalPlan};
+
+use super::{Aggregate, Bound, Id, Method, Operation, TopN, operation};
+use crate::expr::losslessly_cast;
+
+#[derive(Default)]
+pub(crate) struct Changelog {
+    /// The clause that takes rows back, for messages. `None` if rows are only added.
+    pub cause: Option<&'static str>,
+    /// Sets of original columns in which no two rows agree at any moment. All changes with the same
+    /// values in such a set come from one instance, and so in order.
+    keys: Vec<Vec<Id>>,
+    /// For each column that is a copy or a lossless cast, the column that it stands for.
+    originals: HashMap<Id, Id>,
+    constants: HashSet<Id>,
+}
+
+impl Changelog {
+    pub fn of(plan: &LogicalPlan) -> Self {
+        let inputs = plan.inputs();
+        let input = || Self::of(inputs[0]);
+        match (plan, operation(plan)) {
+            (LogicalPlan::Projection(projection), _) => {
+                let ids = plan.schema().fields().iter().map(|field| field.name());
+                input().projected(ids.zip(&projection.expr))
+            }
+            (LogicalPlan::Filter(_), _) | (_, Some(Operation::Sort(_))) => input(),
+            (LogicalPlan::Union(_), _) => {
+                Self::keyless(inputs.iter().find_map(|input| Self::of(input).cause))
+            }
+            (LogicalPlan::EmptyRelation(_), _)
+            | (_, Some(Operation::Scan(_) | Operation::Values(_) | Operation::Rank(_))) => {
+                Self::keyless(None)
+            }
+            (_, Some(Operation::Windows(_) | Operation::Expand(_))) => {
+                Self { keys: Vec::new(), ..input() }
+            }
+            (_, Some(Operation::Aggregate(aggregate))) => input().aggregated(aggregate),
+            (_, Some(Operation::TopN(top))) => input().ranked(top),
+            (_, Some(Operation::Over(over))) => {
+                let cause = over.clock.is_none().then_some("OVER by an ordinary column");
+                Self { cause, ..input().partitioned(&over.partition) }
+            }
+            _ => Self::keyless(Some("plan")),
+        }
+    }
+
+    pub fn updates(&self) -> bool {
+        self.cause.is_some()
+    }
+
+    pub fn has_key(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
+    /// Whether `columns` hold a key.
+    pub fn is_keyed_by<'i>(&self, columns: impl IntoIterator<Item = &'i Id>) -> bool {
+        let columns: HashSet<&Id> = columns.into_iter().map(|id| self.original(id)).collect();
+        self.keys.iter().any(|key| key.iter().all(|id| columns.contains(id)))
+    }
+
+    fn keyless(cause: Option<&'static str>) -> Self {
+        Self { cause, ..Self::default() }
+    }
+
+    fn original<'i>(&'i self, id: &'i Id) -> &'i Id {
+        self.originals.get(id).unwrap_or(id)
+    }
+
+    /// The originals of those `columns` that can tell rows apart.
+    fn varying(&self, columns: &[Id]) -> Vec<Id> {
+        let originals = columns.iter().map(|id| self.original(id));
+        originals.filter(|id| !self.constants.contains(*id)).cloned().collect()
+    }
+
+    fn projected<'p>(mut self, values: impl Iterator<Item = (&'p Id, &'p Expr)>) -> Self {
+        for (id, expr) in values {
+            let expr = if let Expr::Alias(alias) = expr { &alias.expr } else { expr };
+            match losslessly_cast(expr).unwrap_or(expr) {
+                Expr::Column(column) => {
+                    self.originals.insert(id.clone(), self.original(&column.name).clone());
+                }
+                Expr::Literal(..) => self.constants.extend([id.clone()]),
+                _ => {}
+            }
+        }
+        self
+    }
+
+    fn aggregated(self, aggregate: &Aggregate) -> Self {
+        let key_with = |bounds: &[Bound]| {
+            let varying = aggregate.keys.iter().filter(|key| {
+                key.bound.is_none_or(|bound| bounds.contains(&bound))
+                    && !self.constants.contains(self.original(&key.input))
+            });
+            varying.map(|key| key.output.clone()).collect()
+        };
+        let keys = match aggregate.emit {
+            // Such windows all have one size, so any bound tells the others.
+            Some(_) => Bound::ALL.map(|bound| key_with(&[bound])).into(),
+            None => vec![key_with(&[Bound::Start, Bound::End])],
+        };
+        let cause = match aggregate.window {
+            None => Some(aggregate.clause),
+            Some(_) => aggregate.emit.map(|_| "early or late firing"),
+        };
+        Self { keys, ..Self::keyless(cause) }
+    }
+
+    /// After an exchange by `partition`, only the keys that hold it stay on one instance.
+    fn partitioned(mut self, partition: &[Id]) -> Self {
+        let partition = self.varying(partition);
+        self.keys.retain(|key| partition.iter().all(|id| key.contains(id)));
+        self
+    }
+
+    fn ranked(self, top: &TopN) -> Self {
+        let is_single = top.limit.get() == Some(&1);
+        let cause = match top.method(self.updates()) {
+            Method::Ranking if top.is_limit => Some("LIMIT"),
+            Method::Ranking if is_single && top.clock.is_some() => Some("deduplication"),
+            Method::Ranking => Some("Top-N"),
+            _ => None,
+        };
+        let mut place = self.varying(&top.partition);
+        place.extend((!is_single).then(|| top.output.clone()));
+        let mut ranked = Self { cause, ..self.partitioned(&top.partition) };
+        match top.is_limit {
+            // Flink derives none, and so asks for ON CONFLICT.
+            true => ranked.keys.clear(),
+            false => ranked.keys.push(place),
+        }
+        ranked
+    }
+}

@@ -1,0 +1,27 @@
+-- DO ERROR fails when two rows have one key.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE clicks (
+  usr STRING,
+  page STRING,
+  ms INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/clicks.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  n BIGINT,
+  usr STRING,
+  PRIMARY KEY (n) NOT ENFORCED
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT COUNT(*), usr FROM clicks GROUP BY usr
+ON CONFLICT DO ERROR;

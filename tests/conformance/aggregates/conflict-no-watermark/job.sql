@@ -1,0 +1,29 @@
+-- DO NOTHING needs watermarks.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT,
+  buyer STRING,
+  sku STRING,
+  qty INT,
+  price DECIMAL(8, 2),
+  ts TIMESTAMP(3),
+  pt AS PROCTIME()
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/orders.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  name STRING,
+  n BIGINT,
+  PRIMARY KEY (name) NOT ENFORCED
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT UPPER(sku), COUNT(*) FROM orders GROUP BY sku
+ON CONFLICT DO NOTHING;

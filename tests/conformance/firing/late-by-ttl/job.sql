@@ -1,0 +1,30 @@
+-- Without a lateness, the state TTL is used.
+SET 'table.local-time-zone' = 'UTC';
+SET 'table.exec.emit.early-fire.enabled' = 'true';
+SET 'table.exec.emit.early-fire.delay' = '0 s';
+SET 'table.exec.emit.late-fire.enabled' = 'true';
+SET 'table.exec.emit.late-fire.delay' = '0 s';
+SET 'table.exec.state.ttl' = '3 s';
+
+CREATE TABLE stragglers (
+  gate STRING,
+  n INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '2' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/stragglers.csv',
+  'format' = 'csv'
+);
+
+CREATE TABLE printed (
+  gate STRING,
+  w TIMESTAMP(3),
+  s INT,
+  hi INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT gate, HOP_START(ts, INTERVAL '4' SECOND, INTERVAL '10' SECOND), SUM(n), MAX(n) FROM stragglers GROUP BY gate, HOP(ts, INTERVAL '4' SECOND, INTERVAL '10' SECOND);

@@ -1,0 +1,27 @@
+-- Sessions cannot fire early.
+SET 'table.local-time-zone' = 'UTC';
+SET 'table.exec.emit.early-fire.enabled' = 'true';
+SET 'table.exec.emit.early-fire.delay' = '0 s';
+
+CREATE TABLE stragglers (
+  gate STRING,
+  n INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '2' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/stragglers.csv',
+  'format' = 'csv'
+);
+
+CREATE TABLE printed (
+  gate STRING,
+  w TIMESTAMP(3),
+  s INT,
+  hi INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT gate, SESSION_START(ts, INTERVAL '10' SECOND), SUM(n), MAX(n) FROM stragglers GROUP BY gate, SESSION(ts, INTERVAL '10' SECOND);

@@ -1,0 +1,26 @@
+-- Late rows in an unbounded frame of rows.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE taps (
+  gate STRING,
+  n INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '2' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/taps.csv',
+  'format' = 'csv'
+);
+
+CREATE TABLE printed (
+  gate STRING,
+  n INT,
+  bits INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT gate, n, SUM(n) OVER w
+FROM taps
+WINDOW w AS (PARTITION BY gate ORDER BY ts ROWS UNBOUNDED PRECEDING);

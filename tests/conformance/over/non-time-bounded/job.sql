@@ -1,0 +1,29 @@
+-- A bounded frame needs a time attribute.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT,
+  buyer STRING,
+  sku STRING,
+  qty INT,
+  price DECIMAL(8, 2),
+  ts TIMESTAMP(3),
+  pt AS PROCTIME()
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/orders.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  id INT,
+  s INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT id, SUM(qty) OVER w
+FROM orders
+WINDOW w AS (ORDER BY id ROWS 1 PRECEDING);

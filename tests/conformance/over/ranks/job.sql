@@ -1,0 +1,29 @@
+-- RANK and DENSE_RANK by time.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE clicks (
+  usr STRING,
+  page STRING,
+  ms INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/clicks.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  usr STRING,
+  ms INT,
+  r BIGINT,
+  d BIGINT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT usr, ms, RANK() OVER w, DENSE_RANK() OVER w
+FROM clicks
+WINDOW w AS (PARTITION BY usr ORDER BY ts);

@@ -1,0 +1,29 @@
+-- A frame that holds only NULL.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE clicks (
+  usr STRING,
+  page STRING,
+  ms INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/clicks.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  usr STRING,
+  s INT,
+  n BIGINT,
+  m INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT usr, SUM(ms) OVER w, COUNT(ms) OVER w, MAX(ms) OVER w
+FROM clicks
+WINDOW w AS (PARTITION BY usr ORDER BY ts ROWS BETWEEN 0 PRECEDING AND CURRENT ROW);

@@ -1,0 +1,26 @@
+-- OFFSET and FETCH skip the first rows.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT,
+  buyer STRING,
+  sku STRING,
+  qty INT,
+  price DECIMAL(8, 2),
+  ts TIMESTAMP(3),
+  pt AS PROCTIME()
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/orders.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  id INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT id FROM orders OFFSET 2 ROWS FETCH NEXT 3 ROWS ONLY;

@@ -1,0 +1,27 @@
+-- RANK is no Top-N on a stream.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE ticks (
+  sym STRING,
+  px INT,
+  vol INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '3' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/ticks.csv',
+  'format' = 'csv'
+);
+
+CREATE TABLE printed (
+  sym STRING,
+  px INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT sym, px
+FROM (SELECT *, RANK() OVER (PARTITION BY sym ORDER BY px DESC) AS rn
+  FROM ticks)
+WHERE rn <= 2;

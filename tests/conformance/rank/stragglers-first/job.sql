@@ -1,0 +1,25 @@
+-- The first row of many keys among late rows.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE stragglers (
+  gate STRING,
+  n INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '2' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/stragglers.csv',
+  'format' = 'csv'
+);
+
+CREATE TABLE printed (
+  n INT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT n
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY MOD(n, 50) ORDER BY ts) AS rn
+  FROM stragglers)
+WHERE rn = 1;

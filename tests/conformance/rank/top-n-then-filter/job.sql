@@ -1,0 +1,29 @@
+-- A further condition applies after the ranking.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE clicks (
+  usr STRING,
+  page STRING,
+  ms INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/clicks.csv',
+  'format' = 'csv',
+  'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (
+  usr STRING,
+  ms INT,
+  rn BIGINT
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT usr, ms, rn
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY usr ORDER BY ms DESC NULLS FIRST) AS rn
+  FROM clicks)
+WHERE rn <= 3 AND page <> 'pay';

@@ -1,0 +1,28 @@
+-- The partition alone is not the key of a Top-2.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE ticks (
+  sym STRING,
+  px INT,
+  vol INT,
+  ts TIMESTAMP(3),
+  WATERMARK FOR ts AS ts - INTERVAL '3' SECOND
+) WITH (
+  'connector' = 'filesystem',
+  'path' = '../../data/ticks.csv',
+  'format' = 'csv'
+);
+
+CREATE TABLE printed (
+  sym STRING,
+  px INT,
+  PRIMARY KEY (sym) NOT ENFORCED
+) WITH (
+  'connector' = 'print'
+);
+
+INSERT INTO printed
+SELECT sym, px
+FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY sym ORDER BY px DESC) AS rn
+  FROM ticks)
+WHERE rn <= 2;
