@@ -133,6 +133,7 @@ impl Binder<'_> {
             .with_hint("with LIMIT, any order gives the first rows so far")
             .at(place(first)));
         };
+        self.forget_ranks(&relation);
         relation.only_appends("ORDER BY time").map_err(|error| error.at(place(first)))?;
         relation.plan =
             plan::node(Operation::Sort(Sort { order, clock }), Some(relation.plan), [])?;
