@@ -50,6 +50,11 @@ fn a_deep_pipeline_gives_the_answer_of_one_thread() {
 }
 
 #[test]
+fn rankings_and_frames_are_committed_exactly_once() {
+    holds(4, schedules(sql::orderings().prop_map(Pipeline::Sql)), Engine::default());
+}
+
+#[test]
 fn keyed_state_and_timers_act_as_plain_maps() {
     holds(8, schedules(Just(Pipeline::Tables)), Engine::default());
 }

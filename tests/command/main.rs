@@ -13,6 +13,7 @@ mod files;
 mod formats;
 mod kills;
 mod messages;
+mod ordering;
 mod output;
 mod peers;
 mod process;

@@ -6,7 +6,8 @@ use sqlparser::ast::{self, BinaryOperator};
 use tidelink_runtime::{Error, Millis, Options, Result};
 use tidelink_table::{Reading, SqlType, TableShape};
 
-use super::relation::{NamedColumn, Relation, Updates};
+use super::lifetimes::pacing;
+use super::relation::{NamedColumn, Relation};
 use super::{Binder, Role};
 use crate::catalog::{ColumnDefinition, TableDefinition, Watermark};
 use crate::exec::window::WindowClock;
@@ -85,8 +86,13 @@ impl Binder<'_> {
             let partitioned_by = table.partitioned_by.iter().filter_map(position).collect();
             let metadata = table.metadata_keys();
             let shape = TableShape { name: table.name.clone(), columns, partitioned_by, metadata };
-            let endpoint =
-                Endpoint { connector: Arc::clone(connector), shape, options: options.clone() };
+            let pacing = pacing(&mut options)?;
+            let endpoint = Endpoint {
+                connector: Arc::clone(connector),
+                shape,
+                options: options.clone(),
+                pacing,
+            };
             let opened = open(&endpoint, &mut options)?;
             // A table may be both read and written.
             let _ = (options.text("scan.parallelism"), options.text("sink.parallelism"));
@@ -118,10 +124,8 @@ impl Binder<'_> {
         let stored = endpoint.shape.columns.iter().zip(&read);
         let key = stored.filter(|(column, _)| table.primary_key.contains(&column.name));
         let key: Vec<_> = key.map(|(_, (id, _))| id.clone()).collect();
-        let updates = updates
-            .then(|| Updates { cause: "changelog source", key: (!key.is_empty()).then_some(key) });
         // With fewer instances than its consumer, a changelog would be rebalanced.
-        let parallelism = parallelism.filter(|_| updates.is_none());
+        let parallelism = parallelism.filter(|_| !updates);
 
         let mut event_time = None;
         if let Some(watermark) = &table.watermark {
@@ -129,10 +133,10 @@ impl Binder<'_> {
             fields.extend(time.computed.as_ref().map(|_| (time.column.clone(), ty.arrow())));
             event_time = Some(time);
         }
-        let scan = Scan { table: endpoint, parallelism, bounded: source.is_bounded(), event_time };
+        let bounded = source.is_bounded();
+        let scan = Scan { table: endpoint, parallelism, bounded, event_time, updates, key };
         let plan = plan::node(Operation::Scan(Box::new(scan)), None, fields)?;
-        let rows = Relation { updates, ..Relation::appending(plan, Vec::new()) };
-        let relation = self.select_values(rows, values)?;
+        let relation = self.select_values(Relation::new(plan, Vec::new()), values)?;
         for (definition, column) in table.columns.iter().zip(&relation.columns) {
             if matches!(definition, ColumnDefinition::Computed { expr, .. } if is_proctime(expr)) {
                 self.mark_processing_time(column);
@@ -180,8 +184,19 @@ impl Binder<'_> {
     }
 
     pub(super) fn mark_processing_time(&mut self, column: &NamedColumn) {
-        let clock = WindowClock { zone: Some(self.session.zone), processing: true };
-        self.roles.insert(column.id.clone(), Role::Time(clock));
+        self.roles.insert(column.id.clone(), Role::Time(self.processing_clock()));
+    }
+
+    fn processing_clock(&self) -> WindowClock {
+        WindowClock { zone: Some(self.session.zone), processing: true }
+    }
+
+    /// The clock of a sort key that is a time attribute, given as it is `written` and as it is bound.
+    pub(super) fn clock_of(&self, written: &ast::Expr, value: &Typed) -> Option<WindowClock> {
+        match is_proctime(written) {
+            true => Some(self.processing_clock()),
+            false => self.role(&value.expr).and_then(Role::as_time),
+        }
     }
 
     /// Binds a watermark. A computed time attribute becomes a column of the scan, so that the watermark

@@ -99,6 +99,10 @@ impl Binder<'_> {
                 "declare the column with WATERMARK FOR or as PROCTIME(), and pass it on unchanged",
             ));
         };
+        if let WindowKind::Session { .. } = kind {
+            input.only_appends("SESSION")?;
+            self.forget_ranks(&input);
+        }
         // The bounds of an earlier window are ordinary values in this one.
         for column in &input.columns {
             if let Some(&Role::Window(bound, clock)) = self.roles.get(&column.id) {
@@ -121,7 +125,7 @@ impl Binder<'_> {
             time_column: time_column.name.clone(),
             bounds,
             is_uneven_hop,
-            retracts: input.updates.is_some(),
+            retracts: input.updates(),
             place,
         };
         let fields = columns.iter().map(|column| (column.id.clone(), column.ty.arrow()));
