@@ -42,6 +42,11 @@ fn every_result_is_committed_exactly_once() {
 }
 
 #[test]
+fn joins_give_what_nested_loops_give() {
+    holds(4, schedules(sql::joins::joins().prop_map(Pipeline::Join)), Engine::default());
+}
+
+#[test]
 fn keyed_state_and_timers_act_as_plain_maps() {
     holds(8, schedules(Just(Pipeline::Tables)), Engine::default());
 }

@@ -25,6 +25,7 @@ pub struct Schedule {
 #[derive(Clone, Debug)]
 pub enum Pipeline {
     Sql(sql::Query),
+    Join(sql::joins::Join),
     Typed(typed::Program),
     /// Commands to one `KeyedState` and one `Timers`.
     Tables,
@@ -150,6 +151,7 @@ prop_compose! {
 pub fn pipelines() -> impl Strategy<Value = Pipeline> {
     prop_oneof![
         3 => sql::queries().prop_map(Pipeline::Sql),
+        1 => sql::joins::joins().prop_map(Pipeline::Join),
         1 => typed::programs().prop_map(Pipeline::Typed),
     ]
 }
@@ -162,6 +164,9 @@ pub fn schedules(pipelines: impl Strategy<Value = Pipeline>) -> impl Strategy<Va
         .prop_map(|(runs, mut pipeline, mut tables, transaction_rows, key_groups, last, seed)| {
             if let Pipeline::Sql(query) = &mut pipeline {
                 query.remove_races(&mut tables);
+            }
+            if let Pipeline::Join(join) = &pipeline {
+                join.prepare(&mut tables);
             }
             Schedule { pipeline, tables, transaction_rows, key_groups, runs, last, seed }
         })

@@ -150,6 +150,7 @@ impl Trial<'_> {
         if !self.graphs.contains_key(&workers) {
             let graph = match &self.schedule.pipeline {
                 Pipeline::Sql(query) => query.plan(&self.feeds, &self.store, workers)?,
+                Pipeline::Join(join) => join.plan(&self.feeds, &self.store, workers)?,
                 Pipeline::Typed(program) => program.graph(&self.feeds, &self.store),
                 Pipeline::Tables => typed::tables::graph(&self.feeds, &self.store),
             };
@@ -272,6 +273,7 @@ impl Trial<'_> {
         }
         let (expected, is_keyed) = match pipeline {
             Pipeline::Sql(query) => (query.model(input), query.has_keyed_sink),
+            Pipeline::Join(join) => (join.model(&input), false),
             Pipeline::Typed(program) => (program.model(&input), false),
             Pipeline::Tables => (typed::tables::model(&input), false),
         };

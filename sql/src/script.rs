@@ -169,6 +169,8 @@ impl Planning<'_> {
         let follows_clock = any_node(
             |node| matches!(node, Operation::Windows(windows) if windows.clock.processing),
         );
+        let follows_clock = follows_clock
+            || any_node(|node| matches!(node, Operation::Join(join) if join.follows_clock()));
         let deterministic = settings.deterministic.unwrap_or(bounded) && !follows_clock;
         let blocks = settings.dml_sync || outputs.iter().any(|(_, target)| target.is_none());
 

@@ -1,6 +1,7 @@
 //! Generated SQL: a chain of views that all have the columns of a [`Row`](crate::input::Row).
 
 mod connector;
+pub mod joins;
 mod model;
 mod script;
 

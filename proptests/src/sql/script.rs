@@ -10,21 +10,13 @@ use super::{Aggregate, Operation, Query, Stage, Windows};
 use crate::sink::Store;
 use crate::source::Feed;
 
-const COLUMNS: &str = "k BIGINT, v BIGINT, w BIGINT, s TIMESTAMP(3), ts TIMESTAMP(3)";
+pub(super) const COLUMNS: &str = "k BIGINT, v BIGINT, w BIGINT, s TIMESTAMP(3), ts TIMESTAMP(3)";
 
 const BOUNDS: &str = "window_start AS s, window_time AS ts";
 
 impl Query {
     pub fn plan(&self, feeds: &[Arc<Feed>], store: &Store, workers: usize) -> Result<JobGraph> {
-        let planner = Planner {
-            connectors: vec![Arc::new(Generated { feeds: feeds.to_vec(), store: store.clone() })],
-            settings: Options::default(),
-            threads: Some(workers),
-            processes: 1,
-            results: &|_, _| unreachable!("the script has no bare query"),
-        };
-        let script = self.script(feeds);
-        Ok(planner.plan(&script).map_err(|error| error.context(&script))?.jobs.remove(0).graph)
+        plan(&self.script(feeds), feeds, store, workers)
     }
 
     fn script(&self, feeds: &[Arc<Feed>]) -> String {
@@ -58,7 +50,23 @@ impl Query {
     }
 }
 
-fn interval(millis: i64) -> String {
+pub(super) fn plan(
+    script: &str,
+    feeds: &[Arc<Feed>],
+    store: &Store,
+    workers: usize,
+) -> Result<JobGraph> {
+    let planner = Planner {
+        connectors: vec![Arc::new(Generated { feeds: feeds.to_vec(), store: store.clone() })],
+        settings: Options::default(),
+        threads: Some(workers),
+        processes: 1,
+        results: &|_, _| unreachable!("the script has no bare query"),
+    };
+    Ok(planner.plan(script).map_err(|error| error.context(script))?.jobs.remove(0).graph)
+}
+
+pub(super) fn interval(millis: i64) -> String {
     format!("INTERVAL '{}.{:03}' SECOND", millis / 1000, millis % 1000)
 }
 

@@ -183,16 +183,40 @@ impl Gate {
             return Ok(());
         }
         pieces.sort_by_key(|(arrival, piece)| (piece.edge, *arrival));
-        let inputs: Vec<usize> = pieces
-            .iter()
-            .flat_map(|(_, piece)| std::iter::repeat_n(piece.input, piece.batch.rows()))
-            .collect();
-        let all = batch::concat(pieces.into_iter().map(|(_, piece)| piece.batch).collect())?;
-        let rows = sorted_rows(&all).unwrap_or_else(|| (0..all.rows() as u32).collect());
-        let runs = rows.chunk_by(|&a, &b| inputs[a as usize] == inputs[b as usize]);
-        let (run_inputs, lengths): (Vec<_>, Vec<_>) =
-            runs.map(|run| (inputs[run[0] as usize], run.len())).unzip();
-        self.released.extend(run_inputs.into_iter().zip(all.picked(&rows)?.cut(&lengths)));
+        // Inputs may differ in their columns, so each is sorted by itself.
+        let mut by_input = BTreeMap::<usize, Vec<AnyBatch>>::new();
+        for (_, piece) in pieces {
+            by_input.entry(piece.input).or_default().push(piece.batch);
+        }
+        let mut sorted = Vec::new();
+        for (input, batches) in by_input {
+            let all = batch::concat(batches)?;
+            sorted.push(match sorted_rows(&all) {
+                Some(rows) => (input, all.picked(&rows)?),
+                None => (input, all),
+            });
+        }
+        if sorted.len() == 1 {
+            self.released.extend(sorted);
+            return Ok(());
+        }
+        let mut rows = Vec::new();
+        for (position, (_, batch)) in sorted.iter().enumerate() {
+            let tails = batch.order_tails();
+            rows.extend(
+                keys(batch).iter().enumerate().map(|(row, key)| (key, tails.get(row), position)),
+            );
+        }
+        rows.sort();
+        let runs: Vec<_> =
+            rows.chunk_by(|a, b| a.2 == b.2).map(|run| (run[0].2, run.len())).collect();
+        let cut = |(position, (input, batch)): (usize, (usize, AnyBatch))| {
+            let lengths: Vec<_> =
+                runs.iter().filter(|run| run.0 == position).map(|run| run.1).collect();
+            batch.cut(&lengths).into_iter().map(move |piece| (input, piece))
+        };
+        let mut pieces: Vec<_> = sorted.into_iter().enumerate().map(cut).collect();
+        self.released.extend(runs.iter().filter_map(|&(position, _)| pieces[position].next()));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 //! When a state with a disk is over its share of memory, it writes its changes back and drops all its
 //! tables. A batch then fetches the keys that it misses with one read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::backing::{Backing, Contents, Writer};
 use super::segment::Entries;
@@ -39,6 +39,9 @@ pub struct Page<'a, C> {
     /// Their values.
     pub columns: &'a C,
 }
+
+/// The slot of each key that has one, and the columns that they are in.
+type Found<'a, C> = (Vec<Option<Slot>>, &'a C);
 
 struct Table<C> {
     keys: KeyTable,
@@ -211,7 +214,40 @@ impl<C: StoredColumns> KeyedState<C> {
         self.more_entries(namespace, keys)
     }
 
-    /// The same, but the slots that were given before stay valid. Nothing moves to disk for that.
+    /// The slot of each of `keys` that has an entry, and the columns to read there. Nothing is added,
+    /// and nothing counts as changed.
+    pub fn read(&mut self, namespace: Namespace, keys: &Keys) -> Result<Option<Found<'_, C>>> {
+        if self.backing.is_limited()
+            && self.backing.charge(self.tables.bytes(namespace, keys.hashes().len())?)?
+        {
+            self.evict()?;
+        }
+        let Tables { by_namespace, weight, .. } = &mut self.tables;
+        let Some(table) = by_namespace.get_mut(&namespace) else { return Ok(None) };
+        let all = || keys.packed().iter().zip(keys.hashes());
+        if let Some(shelf) = self.backing.shelf.as_ref().filter(|_| table.is_partial) {
+            let is_missing = |&(key, &hash): &(&[u8], &u64)| {
+                table.keys.find(key, hash).is_none() && !table.keys.is_removed(key)
+            };
+            let missing: BTreeSet<&[u8]> = all().filter(is_missing).map(|(key, _)| key).collect();
+            if !missing.is_empty() {
+                let values = shelf.read(namespace, missing.iter().copied())?;
+                let found =
+                    || missing.iter().zip(values.iter()).filter(|(_, value)| !value.is_empty());
+                let before = table.keys.weight();
+                let (slots, _) = table
+                    .keys
+                    .find_or_add(&found().map(|(key, _)| *key).collect::<Packed>().into());
+                table.columns.grow(table.keys.capacity());
+                table.fill(&slots, found().map(|(_, value)| value))?;
+                table.keys.mark_stored(&slots);
+                *weight += table.keys.weight() - before;
+            }
+        }
+        Ok(Some((all().map(|(key, &hash)| table.keys.find(key, hash)).collect(), &table.columns)))
+    }
+
+    /// As [`KeyedState::entries`], but the slots that were given before stay valid. Nothing moves to disk for that.
     pub(super) fn more_entries(
         &mut self,
         namespace: Namespace,

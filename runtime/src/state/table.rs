@@ -54,6 +54,16 @@ impl KeyTable {
         (first..self.keys.len()).filter(|&slot| self.keys[slot].is_some()).map(|slot| slot as Slot)
     }
 
+    #[inline]
+    pub fn find(&self, key: &[u8], hash: u64) -> Option<Slot> {
+        self.index.find(hash, |slot| key_at(&self.keys, *slot) == key).copied()
+    }
+
+    /// Whether `key` has a stored value that is still to be deleted.
+    pub fn is_removed(&self, key: &[u8]) -> bool {
+        self.removed.contains(key)
+    }
+
     /// The slot of each key, and the slots that are new.
     pub fn find_or_add(&mut self, keys: &Keys) -> (Vec<Slot>, Vec<Slot>) {
         let Self { index, keys: stored, free, .. } = self;
@@ -97,6 +107,7 @@ impl KeyTable {
     }
 
     pub fn mark_stored(&mut self, slots: &[Slot]) {
+        self.flags.resize(self.keys.len(), 0);
         slots.iter().for_each(|&slot| self.flags[slot as usize] |= STORED);
     }
 

@@ -13,33 +13,16 @@ const MOST_NESTED_VIEWS: usize = 100;
 const MOST_RELATIONS: usize = 10_000;
 
 impl Binder<'_> {
-    pub(super) fn from(&mut self, from: &[ast::TableWithJoins]) -> Result<Relation> {
-        let Some(first) = from.first() else { return self.single_row() };
-        let joined = first.joins.first().map(|join| &join.relation);
-        match joined.or(from.get(1).map(|second| &second.relation)) {
-            Some(other) => Err(Error::unsupported("JOIN").at(place(other))),
-            None => self.factor(&first.relation),
-        }
-    }
-
-    fn factor(&mut self, factor: &TableFactor) -> Result<Relation> {
+    pub(super) fn factor(&mut self, factor: &TableFactor) -> Result<Relation> {
         if let Some(call) = window_call(factor)? {
             return self.window_function(&call)?.with_alias(call.alias);
         }
         match factor {
             TableFactor::Table {
-                name,
-                alias,
-                args,
-                version,
-                partitions,
-                sample,
-                with_ordinality,
-                ..
+                name, alias, args, partitions, sample, with_ordinality, ..
             } => {
                 let clauses = [
                     (args.is_some() || *with_ordinality, &*format!("the table function {name}")),
-                    (version.is_some(), "FOR SYSTEM_TIME"),
                     (!partitions.is_empty(), "PARTITION"),
                     (sample.is_some(), "TABLESAMPLE"),
                 ];
@@ -48,29 +31,29 @@ impl Binder<'_> {
                     name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
                 self.named(&name, &table_hints(factor)?)?.with_alias(alias.as_ref())
             }
-            TableFactor::Derived { lateral, subquery, alias, sample } => {
-                refuse(&[(*lateral, "LATERAL"), (sample.is_some(), "TABLESAMPLE")], factor)?;
+            TableFactor::Derived { subquery, alias, sample, .. } => {
+                refuse(&[(sample.is_some(), "TABLESAMPLE")], factor)?;
                 self.query(subquery)?.with_alias(alias.as_ref())
             }
-            TableFactor::NestedJoin { table_with_joins, alias } => {
-                self.from(std::slice::from_ref(table_with_joins))?.with_alias(alias.as_ref())
-            }
-            TableFactor::UNNEST { .. } => Err(Error::unsupported("UNNEST").at(place(factor))),
             _ => Err(Error::unsupported(format_args!("`{factor}` in FROM")).at(place(factor))),
         }
+    }
+
+    pub(super) fn count_relations(&mut self, more: usize) -> Result<()> {
+        self.relations += more;
+        if self.relations > MOST_RELATIONS || self.depth > MOST_NESTED_VIEWS {
+            return Err(Error::invalid(format_args!(
+                "with its views expanded, the query names more than {MOST_RELATIONS} tables, \
+                 or nests more than {MOST_NESTED_VIEWS} views"
+            )));
+        }
+        Ok(())
     }
 
     /// A table, a view or a common table expression.
     pub(super) fn named(&mut self, name: &[Ident], hints: &[Hint]) -> Result<Relation> {
         let last = name.last().ok_or_else(|| Error::internal("a name has no parts"))?;
-        self.relations += 1;
-        if self.relations > MOST_RELATIONS || self.depth > MOST_NESTED_VIEWS {
-            return Err(Error::invalid(format_args!(
-                "with its views expanded, the query names more than {MOST_RELATIONS} tables, \
-                 or nests more than {MOST_NESTED_VIEWS} views"
-            ))
-            .at(ident_place(last)));
-        }
+        self.count_relations(1).map_err(|error| error.at(ident_place(last)))?;
         let cte =
             self.ctes.iter().rposition(|cte| name.len() == 1 && cte.alias.name.value == last.value);
         let mut relation = match cte {

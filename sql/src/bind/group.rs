@@ -39,7 +39,7 @@ struct LegacyWindow {
 }
 
 impl Grouping {
-    fn new(binder: &Binder<'_>) -> Self {
+    pub fn new(binder: &Binder<'_>) -> Self {
         let set_number = binder.new_id();
         Self {
             keys: Vec::new(),
@@ -64,6 +64,13 @@ impl Grouping {
             self.keys.push((value, binder.new_id()));
             self.keys.len() - 1
         })
+    }
+
+    /// Makes `value` a key in every grouping set, and gives its output column.
+    pub fn add_to_all_sets(&mut self, value: Typed, binder: &Binder<'_>) -> Id {
+        let key = self.add_key(value, binder);
+        self.sets.iter_mut().for_each(|set| set.push(key));
+        self.keys[key].1.clone()
     }
 
     /// Binds `expr` if it is an aggregate, a key, or tells of the grouping.

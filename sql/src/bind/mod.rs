@@ -1,14 +1,23 @@
 //! Resolves the names in a query, types it by Flink's rules, and builds its logical plan.
 
 mod aggregates;
+mod correlation;
 mod from;
 mod group;
 mod insert;
+mod join;
+mod join_time;
+mod join_tree;
 mod query;
 mod rank;
 mod relation;
+mod scope;
 mod select;
+mod sets;
+mod subquery;
+mod subquery_syntax;
 mod table;
+mod unnest;
 mod windows;
 
 use std::cell::Cell;
@@ -66,6 +75,14 @@ pub(crate) struct Binder<'a> {
     depth: usize,
     /// How many relations the statement has named, with everything expanded.
     relations: usize,
+    /// How many joins and subqueries it has.
+    joins: usize,
+    /// The primary key of each table that has been named.
+    primary_keys: Vec<Vec<Id>>,
+    /// The query around the subquery that is being bound.
+    outer: Option<scope::Outer>,
+    /// On its way to that subquery's SELECT, or back from it.
+    correlation: Option<correlation::Correlation>,
 }
 
 impl<'a> Binder<'a> {
@@ -86,6 +103,10 @@ impl<'a> Binder<'a> {
             ctes: Vec::new(),
             depth: 0,
             relations: 0,
+            joins: 0,
+            primary_keys: Vec::new(),
+            outer: None,
+            correlation: None,
         }
     }
 

@@ -55,7 +55,7 @@ impl Binder<'_> {
         relation
     }
 
-    fn body(&mut self, body: &SetExpr) -> Result<Relation> {
+    pub(super) fn body(&mut self, body: &SetExpr) -> Result<Relation> {
         match body {
             SetExpr::Select(select) => self.select(select),
             SetExpr::Query(query) => self.query(query),
@@ -82,8 +82,8 @@ impl Binder<'_> {
                     _ => Err(Error::unsupported("UNION BY NAME").at(place(body))),
                 }
             }
-            SetExpr::SetOperation { op, right, .. } => {
-                Err(Error::unsupported(op).at(place(&**right)))
+            SetExpr::SetOperation { op, set_quantifier, left, right } => {
+                self.set_operation(*op, *set_quantifier, [left, right])
             }
             _ => Err(Error::unsupported("this form of query").at(place(body))),
         }
@@ -161,7 +161,7 @@ impl Binder<'_> {
 }
 
 /// Widens `types` so that they also hold one more row or branch.
-fn widen<'t>(
+pub(super) fn widen<'t>(
     types: &mut [SqlType],
     more: impl ExactSizeIterator<Item = &'t SqlType>,
     clause: &str,

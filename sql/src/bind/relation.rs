@@ -8,6 +8,7 @@ use sqlparser::ast::{self, Ident};
 use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 
+use super::scope::Scope;
 use super::{Binder, aggregates};
 use crate::expr::{Resolver, Typed, from_datafusion};
 use crate::parse::ident_place;
@@ -35,19 +36,21 @@ pub(super) struct Updates {
     pub key: Option<Vec<Id>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Relation {
     /// It may have more columns than can be named.
     pub plan: LogicalPlan,
     pub columns: Vec<NamedColumn>,
     /// The full name or the alias, whose last parts may stand before a column's name.
     pub qualifier: Vec<String>,
+    pub scope: Scope,
     /// `None` if rows are only ever added.
     pub updates: Option<Updates>,
 }
 
 impl Relation {
     pub fn appending(plan: LogicalPlan, columns: Vec<NamedColumn>) -> Self {
-        Self { plan, columns, qualifier: Vec::new(), updates: None }
+        Self { plan, columns, qualifier: Vec::new(), scope: Scope::default(), updates: None }
     }
 
     pub fn filter(self, condition: Typed) -> Result<Self> {
@@ -91,8 +94,8 @@ impl Relation {
         name.iter().rev().all(|part| qualifier.next() == Some(&part.value))
     }
 
-    /// The column with which `name` begins, and how many parts name it.
-    pub fn find(&self, name: &[Ident]) -> Result<(&NamedColumn, usize)> {
+    /// As [`Relation::find`], without looking into its scope.
+    pub fn find_own(&self, name: &[Ident]) -> Result<(&NamedColumn, usize)> {
         let qualified = (0..name.len()).rev().filter(|&parts| self.is_named(&name[..parts]));
         let mut culprit = None;
         for parts in qualified {
@@ -110,7 +113,8 @@ impl Relation {
         let parts = culprit.unwrap_or_default();
         let is_table = parts == 0 && name.len() > 1;
         let (wanted, noun) = (&name[parts], if is_table { "table or column" } else { "column" });
-        let tables = self.qualifier.last().filter(|_| is_table);
+        let joined = self.scope.tables.iter().filter_map(|table| table.qualifier.last());
+        let tables = self.qualifier.last().into_iter().chain(joined).filter(|_| is_table);
         Err(Error::invalid(format_args!("unknown {noun} `{}`", wanted.value))
             .at(ident_place(wanted))
             .suggesting(
@@ -130,7 +134,7 @@ impl Resolver for RowScope<'_> {
                 "the aggregate {name} is not allowed in {}",
                 self.1
             ))),
-            None => Ok(None),
+            None => Ok(self.0.scope.subquery(expr)),
         }
     }
 
@@ -186,6 +190,6 @@ impl Binder<'_> {
         let column =
             |((name, value), id): ((String, Typed), Id)| NamedColumn { name, id, ty: value.ty };
         let columns = values.into_iter().zip(ids).map(column).collect();
-        Ok(Relation { plan, columns, qualifier: Vec::new(), updates: relation.updates })
+        Ok(Relation { updates: relation.updates, ..Relation::appending(plan, columns) })
     }
 }

@@ -1,16 +1,15 @@
 //! One SELECT, clause by clause.
 
-use std::ops::ControlFlow;
-
-use sqlparser::ast::{self, Ident, SelectItem, SelectItemQualifiedWildcardKind, visit_expressions};
+use sqlparser::ast::{self, Ident, SelectItem, SelectItemQualifiedWildcardKind};
 use tidelink_runtime::{Error, Result};
 
+use super::Binder;
 use super::group::Grouping;
 use super::query::refuse;
 use super::rank::RowNumber;
-use super::relation::{Relation, RowScope};
+use super::relation::Relation;
+use super::subquery_syntax::is_grouped;
 use super::table::is_proctime;
-use super::{Binder, aggregates};
 use crate::expr::{self, Resolver, Typed};
 use crate::parse::{ident_place, place, select_hints};
 
@@ -30,6 +29,9 @@ pub(super) struct SelectScope<'s, 'b> {
 
 impl Resolver for SelectScope<'_, '_> {
     fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Typed>> {
+        if let Some(value) = self.input.scope.selected_subquery(expr, self.grouping.is_some()) {
+            return Ok(Some(value));
+        }
         match (expr, &mut self.grouping) {
             (ast::Expr::Function(call), _) if call.over.is_some() => self.over(call).map(Some),
             (_, Some(grouping)) => grouping.resolve(expr, self.input, self.binder),
@@ -54,7 +56,7 @@ impl SelectScope<'_, '_> {
     }
 
     /// What a column of the input is after grouping.
-    fn grouped(&self, column: Typed, name: &str) -> Result<Typed> {
+    pub fn grouped(&self, column: Typed, name: &str) -> Result<Typed> {
         let Some(grouping) = &self.grouping else { return Ok(column) };
         grouping.key(&column).ok_or_else(|| {
             Error::invalid(format_args!(
@@ -83,13 +85,11 @@ impl SelectScope<'_, '_> {
         };
         let plain = ast::WildcardAdditionalOptions::default();
         refuse(&[(*options != plain, "a clause after *")], item)?;
-        if !self.input.is_named(&qualifier) {
-            return self.fields(qualifier);
-        }
+        let Some(table) = self.input.table(&qualifier) else { return self.fields(qualifier) };
         if self.input.columns.is_empty() {
             return Err(Error::invalid("SELECT * needs a FROM clause").at(place(item)));
         }
-        let columns = self.input.columns.iter();
+        let columns = table.columns.iter();
         columns
             .map(|column| Ok((column.name.clone(), self.grouped(column.value(), &column.name)?)))
             .collect::<Result<_>>()
@@ -124,25 +124,17 @@ fn implied_name(expr: &ast::Expr, position: usize) -> String {
 impl Binder<'_> {
     pub(super) fn select(&mut self, select: &ast::Select) -> Result<Relation> {
         self.check_clauses(select)?;
-        let mut input = self.from(&select.from)?;
-        if let Some(condition) = &select.selection {
-            let condition =
-                expr::bind_condition(condition, &mut RowScope(&input, "WHERE"), self.session)?;
-            input = self.filter_ranks(input, condition)?;
-        }
+        let mut correlation = self.correlation.take();
+        let input = self.rows(select, correlation.as_mut())?;
+        let is_grouped = is_grouped(select);
+        let (mut input, mut subqueries) = self.select_subqueries(input, select, is_grouped)?;
         let ast::GroupByExpr::Expressions(group_by, _) = &select.group_by else {
             return Err(Error::unsupported("GROUP BY ALL").at(place(select)));
         };
-        let stop_at_aggregate = |expr: &ast::Expr| match aggregates::as_aggregate(expr) {
-            Some(_) => ControlFlow::Break(()),
-            None => ControlFlow::Continue(()),
-        };
         let mut grouping = None;
-        if !group_by.is_empty()
-            || select.having.is_some()
-            || visit_expressions(&select.projection, stop_at_aggregate).is_break()
-        {
-            let (windowed, bound) = self.grouping(input, group_by)?;
+        if is_grouped {
+            let (windowed, mut bound) = self.grouping(input, group_by)?;
+            correlation.iter().for_each(|correlation| correlation.group(&mut bound, self));
             (input, grouping) = (windowed, Some(bound));
         }
 
@@ -175,10 +167,16 @@ impl Binder<'_> {
             .as_ref()
             .map(|qualify| expr::bind_condition(qualify, &mut scope, self.session))
             .transpose()?;
-        let SelectScope { grouping, row_number, items, .. } = scope;
+        subqueries.iter_mut().try_for_each(|subquery| subquery.bind_in(&mut scope))?;
+        let SelectScope { grouping, row_number, mut items, .. } = scope;
+        if let Some(correlation) = &mut correlation {
+            correlation.carry(select, grouping.as_ref(), &mut items)?;
+        }
+        self.correlation = correlation;
 
         if let Some(grouping) = grouping {
             input = self.aggregate(input, grouping, "GROUP BY")?;
+            input = self.join_to_groups(input, subqueries)?;
         }
         input = having.into_iter().try_fold(input, Relation::filter)?;
         if let Some(row_number) = row_number {

@@ -115,6 +115,8 @@ impl Binder<'_> {
         let scan = Scan { table: endpoint, parallelism, bounded: source.is_bounded(), event_time };
         let plan = plan::node(Operation::Scan(Box::new(scan)), None, fields)?;
         let relation = self.select_values(Relation::appending(plan, Vec::new()), values)?;
+        let key = relation.columns.iter().filter(|column| table.primary_key.contains(&column.name));
+        self.primary_keys.push(key.map(|column| column.id.clone()).collect());
         for (definition, column) in table.columns.iter().zip(&relation.columns) {
             if matches!(definition, ColumnDefinition::Computed { expr, .. } if is_proctime(expr)) {
                 self.mark_processing_time(column);

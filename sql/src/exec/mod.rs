@@ -2,7 +2,9 @@
 
 pub(crate) mod aggregate;
 mod group;
+pub(crate) mod join;
 mod source;
+mod spread;
 mod steps;
 pub(crate) mod window;
 
@@ -13,6 +15,7 @@ use tidelink_table::{Changes, row};
 
 pub(crate) use group::GroupAggregate;
 pub(crate) use source::{Values, Watermarks};
+pub(crate) use spread::{Collection, Spread};
 pub(crate) use steps::{Expand, Filter, NotNull, Pack, Project, Unnest};
 
 /// The keys that the columns at `indices` make.

@@ -174,11 +174,14 @@ impl Binder<'_> {
             Sql::IsNotNull(operand) | Sql::IsNotUnknown(operand) => {
                 self.bind(operand)?.expr.is_not_null()
             }
-            Sql::Subquery(_) => return Err(Error::unsupported("a scalar subquery")),
-            Sql::InSubquery { .. } => return Err(Error::unsupported("IN with a subquery")),
-            Sql::Exists { .. } => return Err(Error::unsupported("EXISTS")),
+            Sql::Subquery(_) | Sql::InSubquery { .. } | Sql::Exists { .. } => {
+                return Err(Error::unsupported("a subquery in this place")
+                    .with_hint("use it in WHERE, HAVING, GROUP BY or the select list"));
+            }
             Sql::AnyOp { .. } | Sql::AllOp { .. } => {
-                return Err(Error::unsupported("a comparison with SOME, ANY or ALL"));
+                return Err(Error::unsupported(
+                    "SOME, ANY or ALL other than with a subquery in WHERE, HAVING or the select list",
+                ));
             }
             _ => return Err(Error::unsupported(format_args!("the expression `{expr}`"))),
         })

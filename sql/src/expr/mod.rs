@@ -4,6 +4,7 @@
 //! Logic and comparisons are DataFusion's own, which its optimiser understands. All else is a call
 //! of one of our kernels.
 
+mod analysis;
 mod binder;
 mod calls;
 mod compare;
@@ -13,11 +14,14 @@ mod connective;
 mod interval;
 mod kernel;
 mod literal;
+mod single;
 #[cfg(test)]
 mod tests;
 mod typed;
 
+pub(crate) use analysis::{cast_column, rejects_nulls, shifted_column};
 pub(crate) use binder::{Resolver, bind, bind_condition};
 pub(crate) use calls::{AGGREGATES, call};
 pub(crate) use compile::{Compiled, compile, from_datafusion};
+pub(crate) use single::single_value;
 pub(crate) use typed::Typed;

@@ -13,7 +13,8 @@ use datafusion_expr::{BinaryExpr, Expr, LogicalPlan};
 use tidelink_table::row;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::plan::{self, AggregateCall, Id, Operation, WindowKind};
+use crate::exec::join::Timing;
+use crate::plan::{self, AggregateCall, Id, Join, Method, Operation, WindowKind};
 
 /// Longer descriptions end in their hash, or those of nested views would grow exponentially.
 const LONGEST: usize = 120;
@@ -47,6 +48,9 @@ impl Meaning {
             let columns = ids.map(|id| (id.clone(), all(&|input| input.column(id)))).collect();
             return Self { rows: all(&|input| &input.rows), columns };
         }
+        if let Some(Operation::Join(join)) = plan::operation(plan) {
+            return Self::of_join(join, inputs);
+        }
         let mut input = inputs.into_iter().next().unwrap_or_default();
         let (rows, added): (String, Vec<(&Id, String)>) = match (plan, plan::operation(plan)) {
             (LogicalPlan::Projection(projection), _) => (
@@ -71,6 +75,15 @@ impl Meaning {
                     format!("values {}", texts.join(", ")),
                     ids.zip(1..).map(|(id, n)| (id, format!("column {n}"))).collect(),
                 )
+            }
+            (_, Some(Operation::Unnest(unnest))) => {
+                let (collection, outer) = (
+                    input.column(&unnest.column),
+                    if unnest.keeps_empty { " or none" } else { "" },
+                );
+                let added = ids.skip(plan.inputs()[0].schema().fields().len()).zip(1..);
+                let added = added.map(|(id, n)| (id, format!("part {n} of {collection}")));
+                (format!(" with each{outer} of {collection}"), added.collect())
             }
             (_, Some(Operation::Windows(windows))) => {
                 let kind = match &windows.kind {
@@ -126,6 +139,31 @@ impl Meaning {
             .columns
             .extend(added.into_iter().map(|(id, meaning)| (id.clone(), shortened(meaning))));
         Self { rows: shortened(input.rows + &rows), columns: input.columns }
+    }
+
+    fn of_join(join: &Join, inputs: Vec<Self>) -> Self {
+        let (mut both, mut sides) = (Self::default(), Vec::new());
+        for (input, side) in inputs.into_iter().zip(["left", "right"]) {
+            let qualified = |(id, name)| (id, shortened(format!("{side} {name}")));
+            both.columns.extend(input.columns.into_iter().map(qualified));
+            sides.push(input.rows);
+        }
+        let keys = join.keys.iter().map(|key| key.clone().condition());
+        let conditions: Vec<_> =
+            keys.chain(join.conditions.iter().cloned()).map(|c| both.expr(&c)).collect();
+        let times = both.list(join.times.iter().flatten());
+        let method = match join.method {
+            Method::Symmetric(Timing::Forever) => String::new(),
+            Method::Symmetric(Timing::Interval([left, right])) => {
+                format!(" within {left}, {right} of {times}")
+            }
+            Method::Symmetric(Timing::Window(_)) => format!(" until {times}"),
+            Method::Temporal => format!(" as of {times}"),
+        };
+        let (sides, conditions) = (sides.join(") and ("), conditions.join(", "));
+        both.rows = shortened(format!("({sides}) {} on {conditions}{method}", join.kind.name()));
+        both.columns.extend(join.mark.iter().map(|id| (id.clone(), "is matched".to_owned())));
+        both
     }
 
     /// The id of the operator of this `kind` that gives the plan's rows.

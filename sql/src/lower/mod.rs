@@ -4,6 +4,7 @@
 //! the columns in use, and makes watermarks and order keys only if some operator reads them.
 
 mod aggregate;
+mod join;
 mod meaning;
 mod scan;
 mod sink;
@@ -144,6 +145,8 @@ impl Lowering<'_> {
             (LogicalPlan::EmptyRelation(_), _) => self.values(&[], &Layout::of(plan), needs),
             (_, Some(Operation::Scan(scan))) => self.scan(scan, &Layout::of(plan), needs),
             (_, Some(Operation::Values(rows))) => self.values(rows, &Layout::of(plan), needs),
+            (_, Some(Operation::Join(join))) => self.join(join, plan, needs),
+            (_, Some(Operation::Unnest(unnest))) => self.unnest(unnest, plan, needs),
             (_, Some(Operation::Windows(windows))) => self.windows(windows, plan, needs),
             (_, Some(Operation::Expand(expand))) => self.expand(expand, inputs[0], needs),
             (_, Some(Operation::Aggregate(aggregate))) => self.aggregate(aggregate, plan, needs),

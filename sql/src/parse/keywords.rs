@@ -19,9 +19,9 @@ const RESERVED: &[Keyword] = &[
 /// Words that are keywords only within some clause of a query.
 #[rustfmt::skip]
 const CONTEXTUAL: &[Keyword] = &[
-    ANY, ASC, CUBE, CURRENT, DESC, FILTER, FIRST, FOLLOWING, GROUPING, IGNORE, LAST, NEXT, NULLS,
-    ONLY, ORDINALITY, PRECEDING, RANGE, RECURSIVE, RESPECT, ROLLUP, ROW, ROWS, SETS, SOME,
-    UNBOUNDED, WITHIN,
+    ANY, ASC, CUBE, CURRENT, DESC, FILTER, FIRST, FOLLOWING, FOR, GROUPING, IGNORE, LAST, NEXT,
+    NULLS, OF, ONLY, ORDINALITY, PRECEDING, RANGE, RECURSIVE, RESPECT, ROLLUP, ROW, ROWS, SETS,
+    SOME, SYSTEM_TIME, UNBOUNDED, WITHIN,
 ];
 
 /// Words of statements that are worth suggesting.

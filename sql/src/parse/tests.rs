@@ -153,7 +153,10 @@ fn refuses_by_name() {
         ("CREATE TABLE t (a INT METADATA FROM 'x')", "a column with METADATA"),
         ("CREATE TABLE t (a INT) DISTRIBUTED BY (a)", "DISTRIBUTED BY"),
         ("INSERT OVERWRITE t SELECT 1", "INSERT OVERWRITE"),
-        ("SELECT * FROM a JOIN b FOR SYSTEM_TIME AS OF a.t ON TRUE", "FOR SYSTEM_TIME AS OF"),
+        (
+            "SELECT * FROM a JOIN (TABLE b) FOR SYSTEM_TIME AS OF a.t ON TRUE",
+            "FOR SYSTEM_TIME AS OF after a subquery",
+        ),
         ("SELECT * FROM (SELECT CAST(a AS RAW('a', 'b')) FROM t)", "the type RAW"),
     ] {
         let error = parse_script(text).unwrap_err();

@@ -113,7 +113,14 @@ fn move_table_hints(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
             return Err(Error::invalid("a hint must follow SELECT or the name of a table")
                 .at(span_place(token.span)));
         }
-        let mut end = index + usize::from(is_one_of(token_at(&tokens, index), "AS"));
+        let mut end = index;
+        if is_one_of(token_at(&tokens, end), "FOR") {
+            end += "FOR SYSTEM_TIME AS OF name".split(' ').count();
+            while *token_at(&tokens, end) == Token::Period {
+                end += 2;
+            }
+        }
+        end += usize::from(is_one_of(token_at(&tokens, end), "AS"));
         if is_name(token_at(&tokens, end)) {
             end += 1;
             if *token_at(&tokens, end) == Token::LParen {
@@ -134,15 +141,18 @@ fn move_table_hints(tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
 fn refuse_clauses(tokens: &[TokenWithSpan]) -> Result<()> {
     for (index, token) in tokens.iter().enumerate() {
         let next = token_at(tokens, index + 1);
-        let clause = if is_one_of(&token.token, "FOR") && is_one_of(next, "SYSTEM_TIME") {
-            "FOR SYSTEM_TIME AS OF".to_owned()
-        } else if is_one_of(&token.token, "MATCH_RECOGNIZE TABLESAMPLE")
-            || is_one_of(&token.token, "PIVOT UNPIVOT") && *next == Token::LParen
-        {
-            token.to_string().to_uppercase()
-        } else {
-            continue;
-        };
+        let follows_subquery = index > 0 && tokens[index - 1].token == Token::RParen;
+        let clause =
+            if follows_subquery && is_one_of(&token.token, "FOR") && is_one_of(next, "SYSTEM_TIME")
+            {
+                "FOR SYSTEM_TIME AS OF after a subquery".to_owned()
+            } else if is_one_of(&token.token, "MATCH_RECOGNIZE TABLESAMPLE")
+                || is_one_of(&token.token, "PIVOT UNPIVOT") && *next == Token::LParen
+            {
+                token.to_string().to_uppercase()
+            } else {
+                continue;
+            };
         return Err(Error::unsupported(clause).at(span_place(token.span)));
     }
     Ok(())

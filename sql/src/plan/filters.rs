@@ -11,6 +11,7 @@ use datafusion_expr::{Expr, Filter, LogicalPlan};
 use datafusion_optimizer::push_down_filter::{PushDownFilter, replace_cols_by_name};
 use datafusion_optimizer::{ApplyOrder, OptimizerConfig, OptimizerRule};
 
+use super::join::filter_unnest;
 use super::{Aggregate, Operation, WindowKind, Windows, operation};
 
 /// DataFusion's rule, except at our own nodes. It would move a condition that reads no column,
@@ -45,10 +46,21 @@ impl OptimizerRule for PushFilters {
             Some(Operation::Aggregate(aggregate)) if !conditions.is_empty() => {
                 filter_groups_early(conditions, aggregate, below).map(Transformed::yes)
             }
+            Some(Operation::Join(join)) if !conditions.is_empty() => {
+                let inputs = [0, 1].map(|side| below.inputs()[side].clone());
+                join.filter(conditions, inputs).map(Transformed::yes).map_err(ours)
+            }
+            Some(Operation::Unnest(_)) if !conditions.is_empty() => {
+                filter_unnest(conditions, below).map(Transformed::yes).map_err(ours)
+            }
             // Below a scan a filter would hide rows from the watermark.
             Some(_) => Ok(Transformed::no(plan)),
         }
     }
+}
+
+fn ours(error: tidelink_runtime::Error) -> datafusion_common::DataFusionError {
+    datafusion_common::DataFusionError::External(Box::new(error))
 }
 
 /// Whether `plan` is a projection whose expressions would make `conditions` too large. Through views

@@ -4,6 +4,7 @@
 //! to columns only; whatever must be computed for them is in a projection below.
 
 mod filters;
+mod join;
 mod node;
 mod optimize;
 
@@ -15,6 +16,7 @@ use tidelink_operators::window::AlignedWindows;
 use tidelink_runtime::{Millis, Options, Place};
 use tidelink_table::{Connector, TableShape};
 
+pub(crate) use join::{Join, JoinKey, Method, Unnest};
 pub(crate) use node::{node, operation};
 pub(crate) use optimize::optimize;
 
@@ -28,6 +30,8 @@ pub(crate) type Id = String;
 pub(crate) enum Operation {
     Scan(Box<Scan>),
     Values(Vec<Vec<Expr>>),
+    Join(Box<Join>),
+    Unnest(Unnest),
     Windows(Windows),
     Expand(Expand),
     Aggregate(Aggregate),

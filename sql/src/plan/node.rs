@@ -16,7 +16,7 @@ use crate::expr::from_datafusion;
 
 struct Node {
     operation: Arc<Operation>,
-    input: Option<LogicalPlan>,
+    inputs: Vec<LogicalPlan>,
     schema: DFSchemaRef,
 }
 
@@ -31,8 +31,29 @@ pub(crate) fn node(
     let kept = kept.flat_map(|input| input.schema().fields().iter().map(|field| (**field).clone()));
     let fields: Vec<_> =
         kept.chain(added.into_iter().map(|(id, ty)| Field::new(id, ty, true))).collect();
+    with_fields(operation, input.into_iter().collect(), fields)
+}
+
+/// A plan that applies `operation` to several inputs, and has just these columns.
+pub(super) fn node_of(
+    operation: Operation,
+    inputs: Vec<LogicalPlan>,
+    columns: Vec<(Id, DataType)>,
+) -> Result<LogicalPlan> {
+    with_fields(
+        operation,
+        inputs,
+        columns.into_iter().map(|(id, ty)| Field::new(id, ty, true)).collect(),
+    )
+}
+
+fn with_fields(
+    operation: Operation,
+    inputs: Vec<LogicalPlan>,
+    fields: Vec<Field>,
+) -> Result<LogicalPlan> {
     let schema = Arc::new(DFSchema::try_from(Schema::new(fields)).map_err(from_datafusion)?);
-    let node = Arc::new(Node { operation: Arc::new(operation), input, schema });
+    let node = Arc::new(Node { operation: Arc::new(operation), inputs, schema });
     Ok(LogicalPlan::Extension(Extension { node }))
 }
 
@@ -47,6 +68,8 @@ impl UserDefinedLogicalNodeCore for Node {
         match *self.operation {
             Operation::Scan(_) => "Scan",
             Operation::Values(_) => "Values",
+            Operation::Join(_) => "Join",
+            Operation::Unnest(_) => "Unnest",
             Operation::Windows(_) => "Windows",
             Operation::Expand(_) => "Expand",
             Operation::Aggregate(_) => "Aggregate",
@@ -55,7 +78,7 @@ impl UserDefinedLogicalNodeCore for Node {
     }
 
     fn inputs(&self) -> Vec<&LogicalPlan> {
-        self.input.iter().collect()
+        self.inputs.iter().collect()
     }
 
     fn schema(&self) -> &DFSchemaRef {
@@ -83,6 +106,7 @@ impl UserDefinedLogicalNodeCore for Node {
                 .event_time
                 .iter()
                 .try_for_each(|time| write!(f, " watermark={}", time.watermark)),
+            Operation::Join(join) => write!(f, " {:?} {:?}", join.kind, join.method),
             Operation::Windows(windows) => write!(f, " {:?} {:?}", windows.kind, windows.clock),
             Operation::Aggregate(aggregate) => aggregate
                 .calls
@@ -95,10 +119,10 @@ impl UserDefinedLogicalNodeCore for Node {
     fn with_exprs_and_inputs(
         &self,
         _: Vec<Expr>,
-        mut inputs: Vec<LogicalPlan>,
+        inputs: Vec<LogicalPlan>,
     ) -> datafusion_common::Result<Self> {
         let (operation, schema) = (Arc::clone(&self.operation), Arc::clone(&self.schema));
-        Ok(Self { operation, input: inputs.pop(), schema })
+        Ok(Self { operation, inputs, schema })
     }
 }
 
@@ -110,7 +134,7 @@ impl fmt::Debug for Node {
 
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.operation, &other.operation) && self.input == other.input
+        Arc::ptr_eq(&self.operation, &other.operation) && self.inputs == other.inputs
     }
 }
 
@@ -125,6 +149,6 @@ impl PartialOrd for Node {
 impl Hash for Node {
     fn hash<H: Hasher>(&self, state: &mut H) {
         Arc::as_ptr(&self.operation).hash(state);
-        self.input.hash(state);
+        self.inputs.hash(state);
     }
 }

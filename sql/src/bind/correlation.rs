@@ -1,0 +1,337 @@
+//! The rows of a SELECT, and how one that reads columns of an outer query becomes a side of a join.
+//!
+//! Its conditions on those columns are *lifted* into the join, and the inner values that they need are
+//! *carried* to its output, as further group keys if it aggregates. That is right for any condition
+//! without an aggregate, and for equalities with one. In all other cases the subquery is first joined
+//! with the *domain*, the distinct values of those outer columns, and then only equalities are left.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use datafusion_common::tree_node::TreeNode;
+use datafusion_expr::utils::split_conjunction_owned;
+use datafusion_expr::{Expr, ExprSchemable, LogicalPlan, lit};
+use datafusion_optimizer::push_down_filter::replace_cols_by_name;
+use sqlparser::ast::{self, Visit, visit_expressions};
+use tidelink_runtime::{Error, Result};
+
+use super::Binder;
+use super::group::Grouping;
+use super::join::Joined;
+use super::join_tree::{Link, Tree};
+use super::relation::{NamedColumn, Relation, RowScope};
+use super::scope::{Outer, carrier_type};
+use super::subquery_syntax::{conjuncts, has_subquery, is_grouped};
+use crate::exec::aggregate::Function;
+use crate::exec::join::{JoinKind, LEFT};
+use crate::expr::{self, Typed, from_datafusion};
+use crate::parse::place;
+use crate::plan::{Id, JoinKey};
+
+/// Tells the SELECT of a subquery about the query around it, and takes back how the two are joined.
+pub(super) struct Correlation {
+    /// The rows of the outer query.
+    outer: Relation,
+    /// Whether the subquery's rows will be aggregated for each outer row.
+    needs_keys: bool,
+    carried: Vec<Typed>,
+    conditions: Vec<Expr>,
+    if_empty: Option<Vec<Expr>>,
+    is_one_row: bool,
+}
+
+/// A query within another.
+pub(super) struct Subquery {
+    /// It names only the columns of its select list.
+    pub rows: Relation,
+    /// Its other columns, which `conditions` read.
+    pub carried: Vec<NamedColumn>,
+    /// Which of its rows belong to an outer row.
+    pub conditions: Vec<Expr>,
+    /// Whether it aggregates without GROUP BY, and so has one row at most for an outer row.
+    pub is_one_row: bool,
+    /// If it is correlated too, the row for an outer row that it has no group for.
+    pub if_empty: Option<Vec<Expr>>,
+}
+
+pub(super) fn substitute(expr: Expr, values: &HashMap<Id, Expr>) -> Result<Expr> {
+    replace_cols_by_name(expr, values).map_err(from_datafusion)
+}
+
+fn typed(expr: Expr, plan: &LogicalPlan) -> Result<Typed> {
+    let ty = carrier_type(&expr.get_type(plan.schema()).map_err(from_datafusion)?);
+    Ok(Typed { expr, ty })
+}
+
+fn column(id: &str) -> Expr {
+    Expr::Column(datafusion_common::Column::new_unqualified(id))
+}
+
+fn any_expr(node: &impl Visit, test: impl Fn(&ast::Expr) -> bool) -> bool {
+    let stop = |expr: &ast::Expr| {
+        if test(expr) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    visit_expressions(node, stop).is_break()
+}
+
+/// Whether `query` is one SELECT that treats each row or group by itself.
+fn can_correlate(query: &ast::Query) -> bool {
+    let is_over =
+        |expr: &ast::Expr| matches!(expr, ast::Expr::Function(call) if call.over.is_some());
+    let is_plain =
+        query.order_by.is_none() && query.limit_clause.is_none() && query.fetch.is_none();
+    is_plain
+        && match &*query.body {
+            ast::SetExpr::Select(select) => {
+                select.qualify.is_none() && !any_expr(&select.projection, is_over)
+            }
+            ast::SetExpr::Query(inner) => can_correlate(inner),
+            _ => false,
+        }
+}
+
+impl Correlation {
+    /// Makes the carried values keys of every group.
+    pub fn group(&self, grouping: &mut Grouping, binder: &Binder<'_>) {
+        self.carried.iter().for_each(|value| drop(grouping.add_to_all_sets(value.clone(), binder)));
+    }
+
+    /// Adds the carried values to the select list.
+    pub fn carry(
+        &mut self,
+        select: &ast::Select,
+        grouping: Option<&Grouping>,
+        items: &mut Vec<(String, Typed)>,
+    ) -> Result<()> {
+        let after = |value: &Typed| {
+            grouping.and_then(|grouping| grouping.key(value)).unwrap_or_else(|| value.clone())
+        };
+        let has_keys =
+            !matches!(&select.group_by, ast::GroupByExpr::Expressions(keys, _) if keys.is_empty());
+        if let Some(grouping) = grouping.filter(|_| !has_keys) {
+            self.is_one_row = true;
+            if !self.carried.is_empty() {
+                if let Some(having) = &select.having {
+                    let feature = "HAVING without GROUP BY in a correlated subquery";
+                    return Err(Error::unsupported(feature).at(place(having)));
+                }
+                let results = grouping.calls.iter().map(|(call, id)| match call.function {
+                    Function::Count => (id.clone(), lit(0i64)),
+                    _ => (id.clone(), Typed::null(call.ty.clone()).expr),
+                });
+                // Only a domain's columns can be in the select list, and they are the outer query's.
+                let keys = self.carried.iter().filter_map(|value| {
+                    Some((after(value).expr.try_as_col()?.name.clone(), value.expr.clone()))
+                });
+                let values = results.chain(keys).collect();
+                let row = items.iter().map(|(_, item)| substitute(item.expr.clone(), &values));
+                self.if_empty = Some(row.collect::<Result<_>>()?);
+            }
+        }
+        items.extend(self.carried.iter().map(|value| (String::new(), after(value))));
+        Ok(())
+    }
+}
+
+/// Stands for a carried value in a lifted condition, until its column is known.
+fn placeholder(position: usize) -> Id {
+    format!("carried {position}")
+}
+
+impl Binder<'_> {
+    /// Binds `query`, which may read the columns of `outer`.
+    pub(super) fn subquery(
+        &mut self,
+        query: &ast::Query,
+        outer: &Relation,
+        needs_keys: bool,
+    ) -> Result<Subquery> {
+        let mut names = self.names(outer)?;
+        names.scope.outer = names.scope.outer.as_ref().map(Outer::unusable);
+        let around = self.outer.replace(Outer { names: Rc::new(names), is_usable: false });
+        self.correlation = can_correlate(query).then(|| Correlation {
+            outer: outer.clone(),
+            needs_keys,
+            carried: Vec::new(),
+            conditions: Vec::new(),
+            if_empty: None,
+            is_one_row: false,
+        });
+        let rows = self.query(query);
+        self.outer = around;
+        let (mut rows, correlation) = (rows?, self.correlation.take());
+        let Some(Correlation { carried, conditions, if_empty, is_one_row, .. }) = correlation
+        else {
+            return Ok(Subquery {
+                rows,
+                carried: Vec::new(),
+                conditions: Vec::new(),
+                is_one_row: false,
+                if_empty: None,
+            });
+        };
+        // The domain's columns have the outer query's ids, which must not come twice in the join.
+        let mut values = Vec::new();
+        for own in &mut rows.columns {
+            let id = self.new_id();
+            self.roles.extend(self.roles.get(&own.id).map(|role| (id.clone(), role.clone())));
+            values.push(column(&std::mem::replace(&mut own.id, id.clone())).alias(id));
+        }
+        let projection = datafusion_expr::Projection::try_new(values, rows.plan.into());
+        rows.plan = LogicalPlan::Projection(projection.map_err(from_datafusion)?);
+        let carried = rows.columns.split_off(rows.columns.len() - carried.len());
+        let columns = carried
+            .iter()
+            .enumerate()
+            .map(|(at, own)| (placeholder(at), column(&own.id)))
+            .collect();
+        let conditions =
+            conditions.into_iter().map(|c| substitute(c, &columns)).collect::<Result<_>>()?;
+        Ok(Subquery { rows, carried, conditions, is_one_row, if_empty })
+    }
+
+    /// FROM and WHERE.
+    pub(super) fn rows(
+        &mut self,
+        select: &ast::Select,
+        correlation: Option<&mut Correlation>,
+    ) -> Result<Relation> {
+        let mut joined = self.from(&select.from)?;
+        if let Some(outer) = &mut joined.names.scope.outer {
+            outer.is_usable = correlation.is_some();
+        }
+        let parts = match &select.selection {
+            Some(condition) if has_subquery(condition) => conjuncts(condition),
+            whole => whole.iter().collect(),
+        };
+        let (nested, plain): (Vec<_>, Vec<_>) =
+            parts.into_iter().partition(|part| has_subquery(part));
+        let mut lifted = Vec::new();
+        for part in plain {
+            let bound =
+                expr::bind_condition(part, &mut RowScope(&joined.names, "WHERE"), self.session)?
+                    .expr;
+            for condition in if joined.tree.covers(&bound) {
+                vec![bound]
+            } else {
+                split_conjunction_owned(bound)
+            } {
+                match joined.tree.covers(&condition) {
+                    true => joined.tree.filter(condition),
+                    false => lifted.push(condition),
+                }
+            }
+        }
+        let rows = match correlation {
+            Some(correlation) => self.correlate(joined, select, lifted, &nested, correlation)?,
+            None => self.plan_joined(joined)?,
+        };
+        self.filter_by_subqueries(rows, &nested)
+    }
+
+    /// Plans the rows of a subquery, whose WHERE has the `lifted` and the `nested` conditions left.
+    fn correlate(
+        &mut self,
+        mut joined: Joined,
+        select: &ast::Select,
+        lifted: Vec<Expr>,
+        nested: &[&ast::Expr],
+        correlation: &mut Correlation,
+    ) -> Result<Relation> {
+        let mut elsewhere = BTreeSet::new();
+        let mut note = |expr: &ast::Expr| {
+            let name = match expr {
+                ast::Expr::Identifier(name) => std::slice::from_ref(name),
+                ast::Expr::CompoundIdentifier(name) => name,
+                _ => return ControlFlow::<()>::Continue(()),
+            };
+            let found = joined.names.find(name).ok().map(|(found, _)| found.id.clone());
+            elsewhere.extend(found.filter(|id| !joined.tree.has(id)));
+            ControlFlow::Continue(())
+        };
+        let _ = visit_expressions(&select.projection, &mut note);
+        let _ = visit_expressions(&select.group_by, &mut note);
+        let _ = visit_expressions(&select.having, &mut note);
+        for part in nested {
+            let _ = visit_expressions(*part, &mut note);
+        }
+
+        let is_of = |value: &Expr, side| {
+            value.column_refs().iter().all(|column| joined.tree.has(&column.name) == (side == LEFT))
+        };
+        let keys: Option<Vec<_>> =
+            lifted.iter().map(|condition| JoinKey::of(condition, is_of)).collect();
+        let read = lifted.iter().flat_map(Expr::column_refs).map(|column| column.name.clone());
+        let (inner, outer): (BTreeSet<Id>, BTreeSet<Id>) = read.partition(|id| joined.tree.has(id));
+        let carried: Vec<Expr> = match keys.filter(|_| elsewhere.is_empty()) {
+            Some(keys) => {
+                let lift = |(at, JoinKey { values: [inner, outer], nulls_match })| {
+                    (
+                        inner,
+                        JoinKey { values: [outer, column(&placeholder(at))], nulls_match }
+                            .condition(),
+                    )
+                };
+                let carried;
+                (carried, correlation.conditions) = keys.into_iter().enumerate().map(lift).unzip();
+                carried
+            }
+            None if elsewhere.is_empty() && !correlation.needs_keys && !is_grouped(select) => {
+                let places = inner
+                    .iter()
+                    .enumerate()
+                    .map(|(at, id)| (id.clone(), column(&placeholder(at))))
+                    .collect();
+                correlation.conditions =
+                    lifted.into_iter().map(|c| substitute(c, &places)).collect::<Result<_>>()?;
+                inner.iter().map(|id| column(id)).collect()
+            }
+            None => {
+                elsewhere.extend(outer);
+                let domain = self.domain(&correlation.outer, &elsewhere)?;
+                joined.tree = joined.tree.join(domain, Link::new(JoinKind::Inner, "subquery", []));
+                lifted.into_iter().for_each(|condition| joined.tree.filter(condition));
+                let same = |(at, id): (usize, &Id)| {
+                    JoinKey { values: [column(id), column(&placeholder(at))], nulls_match: true }
+                        .condition()
+                };
+                correlation.conditions = elsewhere.iter().enumerate().map(same).collect();
+                elsewhere.iter().map(|id| column(id)).collect()
+            }
+        };
+        let rows = self.plan_joined(joined)?;
+        correlation.carried =
+            carried.into_iter().map(|value| typed(value, &rows.plan)).collect::<Result<_>>()?;
+        Ok(rows)
+    }
+
+    /// The distinct values of the columns `ids` of `outer`, under the same ids.
+    fn domain(&mut self, outer: &Relation, ids: &BTreeSet<Id>) -> Result<Tree> {
+        let named = |id: &Id| {
+            Ok(NamedColumn {
+                name: String::new(),
+                id: id.clone(),
+                ty: typed(column(id), &outer.plan)?.ty,
+            })
+        };
+        let columns = ids.iter().map(named).collect::<Result<_>>()?;
+        let copy = self.copy(outer)?;
+        let distinct = self.distinct(Relation { columns, ..copy }, "subquery")?;
+        let renamed =
+            ids.iter().zip(&distinct.columns).map(|(id, own)| (id.clone(), column(&own.id)));
+        let plan = self.with_columns(distinct.plan.clone(), renamed.collect())?;
+        Ok(Relation { plan, ..distinct }.into())
+    }
+
+    /// The same rows, computed a second time. That counts towards the size of the statement.
+    pub(super) fn copy(&mut self, relation: &Relation) -> Result<Relation> {
+        let mut tables = 0;
+        let _ = relation.plan.exists(|plan| {
+            tables += usize::from(plan.inputs().is_empty());
+            Ok(false)
+        });
+        self.count_relations(tables)?;
+        Ok(relation.clone())
+    }
+}

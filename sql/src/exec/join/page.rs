@@ -1,0 +1,127 @@
+//! Some encoded rows of one key, back to back in one allocation. Memory and storage have the same form.
+
+use tidelink_runtime::state::{Columns, Packed, Slot, StoredColumns};
+use tidelink_runtime::{Error, Result};
+
+/// A row follows its length, its copies and its matches, in 4 bytes each.
+const HEADER: usize = 12;
+
+#[derive(Default)]
+pub(super) struct Page {
+    bytes: Vec<u8>,
+    /// In a key's first page, how many more it has.
+    pub more: u32,
+    /// In the first page of a key whose rows are hashed, how many different ones all pages have.
+    pub distinct: u32,
+}
+
+/// How often a row is there, and how many rows of the other side it matches.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub copies: u32,
+    pub matches: u32,
+}
+
+pub(super) struct Entry<'p> {
+    /// Where it starts in its page.
+    pub offset: usize,
+    pub counts: Counts,
+    pub row: &'p [u8],
+}
+
+fn number(bytes: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+impl Page {
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
+    pub fn entry(&self, offset: usize) -> Option<Entry<'_>> {
+        let (header, rest) = self.bytes.get(offset..)?.split_first_chunk::<HEADER>()?;
+        let counts = Counts { copies: number(header, 4)?, matches: number(header, 8)? };
+        Some(Entry { offset, counts, row: rest.get(..number(header, 0)? as usize)? })
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        std::iter::successors(self.entry(0), |last| {
+            self.entry(last.offset + HEADER + last.row.len())
+        })
+    }
+
+    pub fn push(&mut self, row: &[u8], Counts { copies, matches }: Counts) {
+        self.bytes.reserve(HEADER + row.len());
+        for number in [row.len() as u32, copies, matches] {
+            self.bytes.extend_from_slice(&number.to_le_bytes());
+        }
+        self.bytes.extend_from_slice(row);
+    }
+
+    pub fn set(&mut self, offset: usize, Counts { copies, matches }: Counts) {
+        self.bytes[offset + 4..offset + 8].copy_from_slice(&copies.to_le_bytes());
+        self.bytes[offset + 8..offset + HEADER].copy_from_slice(&matches.to_le_bytes());
+    }
+
+    /// Lets `change` edit the counts of `row`, which is here for as long as it has copies. Returns by
+    /// how much the number of entries has changed.
+    pub fn change(&mut self, row: &[u8], change: impl FnOnce(&mut Counts)) -> i32 {
+        let found = self.entries().find(|entry| entry.row == row);
+        let (offset, mut counts) =
+            found.map_or_else(Default::default, |e| (Some(e.offset), e.counts));
+        change(&mut counts);
+        match (offset, counts.copies) {
+            (None, 0) => {}
+            (None, _) => self.push(row, counts),
+            (Some(offset), 0) => drop(self.bytes.drain(offset..offset + HEADER + row.len())),
+            (Some(offset), _) => self.set(offset, counts),
+        }
+        i32::from(counts.copies > 0) - i32::from(offset.is_some())
+    }
+
+    /// Moves all rows out.
+    pub fn take(&mut self) -> Self {
+        Self { bytes: std::mem::take(&mut self.bytes), ..Self::default() }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.bytes.extend(other.bytes);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pages(pub Vec<Page>);
+
+impl Columns for Pages {
+    fn grow(&mut self, slots: usize) {
+        self.0.grow(slots);
+    }
+
+    fn reset(&mut self, slots: &[Slot]) {
+        self.0.reset(slots);
+    }
+}
+
+impl StoredColumns for Pages {
+    fn encode(&self, slots: &[Slot]) -> Result<Packed> {
+        let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
+        for &slot in slots {
+            let page = &self.0[slot as usize];
+            bytes.extend(page.more.to_le_bytes());
+            bytes.extend(page.distinct.to_le_bytes());
+            bytes.extend_from_slice(&page.bytes);
+            offsets.push(bytes.len());
+        }
+        Ok(Packed::new(bytes, offsets))
+    }
+
+    fn decode(&mut self, slots: &[Slot], values: &Packed) -> Result<()> {
+        for (&slot, value) in slots.iter().zip(values.iter()) {
+            let (more, distinct) = (number(value, 0).zip(number(value, 4)))
+                .ok_or_else(|| Error::invalid("a stored page of a join is cut short"))?;
+            self.0[slot as usize] = Page { bytes: value[8..].to_vec(), more, distinct };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,296 @@
+//! One side of a join: for each key, a multiset of encoded rows.
+//!
+//! A key's rows lie in pages of bounded size, each an entry of keyed state. So a change rewrites one
+//! page, however many rows the key has. Rows that are only added fill one page after the other. Rows
+//! that must be found again are dealt to pages by linear hashing, which adds or drops one page at a time.
+//!
+//! First pages and further pages are two states, so that fetching one never moves the other to disk.
+//! Rows that expire together share a *bucket*, which is the first half of their namespace.
+
+use tidelink_runtime::state::{Cursor, KeyedState, Keys, Packed, Schema, StateRef};
+use tidelink_runtime::{Error, Millis, Result, Setup};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::page::{Counts, Entry, Page, Pages};
+use super::pick_keys;
+
+/// A page that is appended to is full at this size.
+const PAGE_BYTES: usize = 8 << 10;
+
+/// Hashed pages are searched, and so hold this many rows on average at most, and a quarter at least.
+const HASHED_ROWS: u64 = 32;
+
+pub(super) struct Store {
+    first: KeyedState<Pages>,
+    further: Further,
+}
+
+struct Further {
+    pages: KeyedState<Pages>,
+    key: Keys,
+}
+
+/// Where a row is stored, until a row of its key is added or removed.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    /// The position of its key among those that were visited.
+    pub key: u32,
+    page: u32,
+    offset: usize,
+}
+
+/// How far a [`Store::visit`] has come.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// How many keys are done.
+    pub keys: usize,
+    pages: u32,
+}
+
+impl Further {
+    fn read(&mut self, bucket: Millis, number: u32, key: &[u8]) -> Result<Option<&Page>> {
+        self.key.replace_with(key);
+        let found = self.pages.read((bucket, number.into()), &self.key)?;
+        Ok(found.and_then(|(slots, pages)| Some(&pages.0[slots[0]? as usize])))
+    }
+
+    /// Edits page `number` of a key whose first page, number 0, is `first`.
+    fn edit<T>(
+        &mut self,
+        (bucket, key): (Millis, &[u8]),
+        first: &mut Page,
+        number: u32,
+        edit: impl FnOnce(&mut Page) -> T,
+    ) -> Result<T> {
+        if number == 0 {
+            return Ok(edit(first));
+        }
+        self.key.replace_with(key);
+        let namespace = (bucket, number.into());
+        let (slots, pages) = self.pages.entries(namespace, &self.key)?;
+        let page = &mut pages.0[slots[0] as usize];
+        let result = edit(page);
+        if page.size() == 0 {
+            self.pages.remove(namespace, &slots)?;
+        }
+        Ok(result)
+    }
+
+    /// Splits or merges one hashed page, if the key's rows call for it.
+    fn rebalance(&mut self, place: (Millis, &[u8]), first: &mut Page) -> Result<()> {
+        // A page was split from the one whose number lacks its highest bit.
+        let parent = |number: u32| number ^ (1 << number.ilog2());
+        if u64::from(first.distinct) > HASHED_ROWS * u64::from(first.more + 1) {
+            first.more += 1;
+            let new = first.more;
+            let moved = self.edit(place, first, parent(new), |page| {
+                let mut moved = Page::default();
+                for Entry { row, counts, .. } in page.take().entries() {
+                    if page_of(row, new) == new { &mut moved } else { &mut *page }
+                        .push(row, counts);
+                }
+                moved
+            })?;
+            self.edit(place, first, new, |page| page.extend(moved))?;
+        }
+        while u64::from(first.distinct) < HASHED_ROWS / 4 * u64::from(first.more) {
+            let last = first.more;
+            let moved = self.edit(place, first, last, Page::take)?;
+            self.edit(place, first, parent(last), |page| page.extend(moved))?;
+            first.more -= 1;
+        }
+        Ok(())
+    }
+}
+
+/// The page of a hashed row, among those numbered up to `last`.
+fn page_of(row: &[u8], last: u32) -> u32 {
+    if last == 0 {
+        return 0;
+    }
+    let mask = u32::MAX >> last.leading_zeros();
+    let number = xxh3_64(row) as u32 & mask;
+    if number > last { number & (mask >> 1) } else { number }
+}
+
+impl Store {
+    pub fn new(name: &str, schema: Schema, setup: &mut Setup) -> Result<Self> {
+        let first = setup.keyed_state(&format!("{name} rows"), schema.clone(), Pages::default)?;
+        let pages = setup.keyed_state(&format!("more {name} rows"), schema, Pages::default)?;
+        Ok(Self { first, further: Further { pages, key: Keys::default() } })
+    }
+
+    pub fn states(&mut self) -> [StateRef<'_>; 2] {
+        [self.first.as_state(), self.further.pages.as_state()]
+    }
+
+    /// Adds a row, with its number of matches, for each of `keys`.
+    pub fn append<'r>(
+        &mut self,
+        bucket: Millis,
+        keys: &Keys,
+        rows: impl Iterator<Item = (&'r [u8], u32)>,
+    ) -> Result<()> {
+        let (slots, pages) = self.first.entries((bucket, 0), keys)?;
+        for ((slot, key), (row, matches)) in slots.into_iter().zip(keys.packed().iter()).zip(rows) {
+            let first = &mut pages.0[slot as usize];
+            if first.size() > 0 && first.size() + row.len() > PAGE_BYTES {
+                first.more += 1;
+                let (full, number) = (first.take(), first.more);
+                self.further.edit((bucket, key), first, number, |page| *page = full)?;
+            }
+            first.push(row, Counts { copies: 1, matches });
+        }
+        Ok(())
+    }
+
+    /// Finds a hashed row for each of `keys`, and lets `change` edit its counts by its position.
+    pub fn change<'r>(
+        &mut self,
+        bucket: Millis,
+        keys: &Keys,
+        rows: impl Iterator<Item = &'r [u8]>,
+        mut change: impl FnMut(usize, &mut Counts),
+    ) -> Result<()> {
+        let (mut slots, pages) = self.first.entries((bucket, 0), keys)?;
+        for (position, (key, row)) in keys.packed().iter().zip(rows).enumerate() {
+            let (first, place) = (&mut pages.0[slots[position] as usize], (bucket, key));
+            let number = page_of(row, first.more);
+            let growth = self.further.edit(place, first, number, |page| {
+                page.change(row, |counts| change(position, counts))
+            })?;
+            first.distinct = first.distinct.saturating_add_signed(growth);
+            self.further.rebalance(place, first)?;
+        }
+        slots.retain(|&slot| pages.0[slot as usize].distinct == 0);
+        self.first.remove((bucket, 0), &slots)
+    }
+
+    /// Shows `see` the rows of each of `keys`, appended ones oldest first. It returns how much work it
+    /// has taken on, and the visit stops after the page on which that reaches `limit`.
+    pub fn visit(
+        &mut self,
+        bucket: Millis,
+        keys: &Keys,
+        progress: &mut Progress,
+        limit: usize,
+        mut see: impl FnMut(Spot, Entry<'_>) -> usize,
+    ) -> Result<()> {
+        let Some((slots, pages)) = self.first.read((bucket, 0), keys)? else {
+            progress.keys = keys.packed().len();
+            return Ok(());
+        };
+        let mut work = 0;
+        while progress.keys < slots.len() && work < limit {
+            let key = progress.keys;
+            let first = slots[key].map(|slot| &pages.0[slot as usize]);
+            let page = if progress.pages < first.map_or(0, |first| first.more) {
+                progress.pages += 1;
+                self.further.read(bucket, progress.pages, keys.packed().get(key))?
+            } else {
+                *progress = Progress { keys: key + 1, pages: 0 };
+                first
+            };
+            for entry in page.into_iter().flat_map(Page::entries) {
+                work += see(
+                    Spot { key: key as u32, page: progress.pages, offset: entry.offset },
+                    entry,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes the matches of the rows at `spots` in turn, and returns what each had before.
+    pub fn recount(
+        &mut self,
+        bucket: Millis,
+        keys: &Keys,
+        spots: &[Spot],
+        recount: impl Fn(Spot, u32) -> u32,
+    ) -> Result<Vec<u32>> {
+        let mut before = Vec::with_capacity(spots.len());
+        if spots.is_empty() {
+            return Ok(before);
+        }
+        let runs = || spots.chunk_by(|a, b| (a.key, a.page) == (b.key, b.page));
+        let keys = pick_keys(keys.packed(), runs().map(|run| run[0].key));
+        let (slots, pages) = self.first.entries((bucket, 0), &keys)?;
+        for ((run, slot), key) in runs().zip(slots).zip(keys.packed().iter()) {
+            let edit = |page: &mut Page| {
+                run.iter().try_for_each(|&spot| {
+                    let counts = page.entry(spot.offset)?.counts;
+                    before.push(counts.matches);
+                    page.set(
+                        spot.offset,
+                        Counts { matches: recount(spot, counts.matches), ..counts },
+                    );
+                    Some(())
+                })
+            };
+            self.further
+                .edit((bucket, key), &mut pages.0[slot as usize], run[0].page, edit)?
+                .ok_or_else(|| Error::internal("a join lost a row"))?;
+        }
+        Ok(before)
+    }
+
+    pub fn first_bucket(&self) -> Option<Millis> {
+        self.first.namespaces().next().map(|(bucket, _)| bucket)
+    }
+
+    /// Adds the next rows of a bucket to `rows`, and the key of each to `keys`. Returns whether there
+    /// were any.
+    pub fn scan(
+        &mut self,
+        bucket: Millis,
+        cursor: &mut Cursor,
+        (keys, rows): (&mut Packed, &mut Packed),
+    ) -> Result<bool> {
+        let Some(found) = self.first.scan((bucket, 0), cursor)? else { return Ok(false) };
+        for (key, &slot) in found.keys.packed().iter().zip(&found.slots) {
+            let first = &found.columns.0[slot as usize];
+            let mut add = |page: &Page| {
+                for entry in page.entries() {
+                    keys.push(key);
+                    rows.push(entry.row);
+                }
+            };
+            for number in 1..=first.more {
+                self.further.read(bucket, number, key)?.into_iter().for_each(&mut add);
+            }
+            add(first);
+        }
+        Ok(true)
+    }
+
+    /// Drops all buckets up to `last`.
+    pub fn clear_through(&mut self, last: Millis) -> Result<()> {
+        for state in [&mut self.first, &mut self.further.pages] {
+            let due: Vec<_> =
+                state.namespaces().take_while(|(bucket, _)| *bucket <= last).collect();
+            due.into_iter().try_for_each(|namespace| state.clear(namespace))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_page_takes_rows_only_from_its_parent() {
+        for new in 1..70u32 {
+            let mut moved = 0;
+            for row in (0..2000u32).map(u32::to_be_bytes) {
+                let (before, after) = (page_of(&row, new - 1), page_of(&row, new));
+                if before != after {
+                    assert_eq!((before, after), (new ^ (1 << new.ilog2()), new));
+                    moved += 1;
+                }
+            }
+            assert!(moved > 0);
+        }
+    }
+}

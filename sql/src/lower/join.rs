@@ -1,0 +1,122 @@
+//! Joins and `UNNEST`. Each side of a join brings only its keys and the columns that are read later.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use datafusion_expr::LogicalPlan;
+use datafusion_expr::utils::conjunction;
+use tidelink_runtime::{NodeOptions, Result};
+
+use super::meaning::Meaning;
+use super::{Layout, Lowered, Lowering, Needs, column};
+use crate::exec::join::{JoinSpec, LEFT, RIGHT, Side, SymmetricJoin, TemporalJoin};
+use crate::exec::{Spread, by_key};
+use crate::plan::{Id, Join, Method, Unnest};
+
+impl Lowering<'_> {
+    pub(super) fn join(
+        &mut self,
+        join: &Join,
+        plan: &LogicalPlan,
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let mut read = needs.reading(&join.conditions).columns;
+        read.extend(needs.columns.iter().cloned());
+        let keys: Vec<usize> = (0..join.keys.len()).collect();
+        let mut lower_side = |side: usize| {
+            let input = self.join_input(join, side, plan.inputs()[side], &read, needs)?;
+            let values = Layout(input.layout.0[keys.len()..].to_vec());
+            let time = join.times.as_ref().map(|times| input.layout.index(&times[side]));
+            let side = Side {
+                fields: values.stored_fields(&Meaning::of(plan.inputs()[side])),
+                types: values.0.into_iter().map(|(_, ty)| ty).collect(),
+                retracts: join.retracts[side],
+                time: time.transpose()?,
+            };
+            Result::<_>::Ok((input, side))
+        };
+        let ((left, left_side), (right, right_side)) = (lower_side(LEFT)?, lower_side(RIGHT)?);
+        let both = Layout([&left.layout.0[..], &right.layout.0].concat());
+        let condition = conjunction(join.conditions.iter().cloned());
+        let (all, meaning) = (Layout::of(plan), Meaning::of(plan));
+        let spec = Arc::new(JoinSpec {
+            kind: join.kind,
+            key_types: left.layout.types(&keys),
+            key_fields: left.layout.select(&keys).stored_fields(&meaning),
+            nulls_match: join.keys.iter().map(|key| key.nulls_match).collect(),
+            sides: [left_side, right_side],
+            condition: condition.map(|condition| both.compile(&[condition])).transpose()?,
+            deterministic: self.deterministic,
+            ordered: needs.order && self.deterministic,
+        });
+        let options =
+            NodeOptions { ordered: spec.ordered, ..NodeOptions::named(meaning.operator("join")) };
+        let inputs = vec![(left.stream, by_key(keys.clone())), (right.stream, by_key(keys))];
+        let stream = match join.method {
+            Method::Symmetric(timing) => self.graph.operator(options, inputs, move |setup| {
+                SymmetricJoin::new(Arc::clone(&spec), timing, setup)
+            }),
+            Method::Temporal => self.graph.operator(options, inputs, move |setup| {
+                TemporalJoin::new(Arc::clone(&spec), setup)
+            }),
+        };
+        let mut layout = if join.kind.pairs() { both } else { left.layout };
+        layout.0.extend(all.select(&all.indices(&join.mark)?).0);
+        let wanted = layout.select(&layout.among(&needs.columns)).0;
+        self.project(
+            Lowered { stream, layout },
+            wanted.into_iter().map(|(id, _)| (id.clone(), column(&id))),
+        )
+    }
+
+    /// One side's keys, and then those other columns that are `read`. A key is stored only as a key.
+    fn join_input(
+        &mut self,
+        join: &Join,
+        side: usize,
+        input: &LogicalPlan,
+        read: &BTreeSet<Id>,
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let time = join.times.as_ref().map(|times| &times[side]);
+        let all = Layout::of(input).0.into_iter().map(|(id, _)| id);
+        let mut others: Vec<Id> = all.filter(|id| read.contains(id) || Some(id) == time).collect();
+        let mut values = Vec::new();
+        for (number, key) in join.keys.iter().enumerate() {
+            let value = &key.values[side];
+            let same = others.iter().position(|id| column(id) == *value);
+            let id = same.map_or_else(|| format!("key {side} {number}"), |at| others.remove(at));
+            values.push((id, value.clone()));
+        }
+        values.extend(others.into_iter().map(|id| (id.clone(), column(&id))));
+        let below = Needs {
+            watermarks: needs.watermarks || time.is_some(),
+            // Of two versions with the same time the later counts.
+            order: needs.order || side == RIGHT && matches!(join.method, Method::Temporal),
+            ..Needs::default()
+        };
+        let lowered = self.lower(input, &below.reading(values.iter().map(|(_, value)| value)))?;
+        self.project(lowered, values)
+    }
+
+    pub(super) fn unnest(
+        &mut self,
+        unnest: &Unnest,
+        plan: &LogicalPlan,
+        needs: &Needs,
+    ) -> Result<Lowered> {
+        let input = plan.inputs()[0];
+        let mut below = needs.clone();
+        below.columns.insert(unnest.column.clone());
+        let Lowered { stream, layout } = self.lower(input, &below)?;
+        let spread = Spread {
+            collection: unnest.collection,
+            column: layout.index(&unnest.column)?,
+            kept: layout.among(&needs.columns),
+            keeps_empty: unnest.keeps_empty,
+        };
+        let mut layout = layout.select(&spread.kept);
+        layout.0.extend(Layout::of(plan).0.split_off(input.schema().fields().len()));
+        Ok(Lowered { stream: self.step(&stream, spread), layout })
+    }
+}

@@ -1,0 +1,20 @@
+-- Keys may be expressions, and of different types.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE buyers (
+  name STRING, city STRING, tier INT
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/buyers.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (id INT, name STRING) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT o.id, b.name FROM orders o JOIN buyers b
+ON UPPER(o.buyer) = UPPER(b.name) AND CAST(o.qty AS BIGINT) = b.tier;

@@ -1,0 +1,26 @@
+-- A subquery within a subquery.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE buyers (
+  name STRING, city STRING, tier INT
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/buyers.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE goods (
+  sku STRING, kind STRING, cost DECIMAL(6, 2)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/goods.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (name STRING) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT name FROM buyers b WHERE EXISTS (
+  SELECT 1 FROM orders o WHERE o.buyer = b.name AND o.sku IN (SELECT sku FROM goods WHERE cost > 5));

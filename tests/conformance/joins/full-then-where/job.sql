@@ -1,0 +1,19 @@
+-- WHERE turns a full join into a left one.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE buyers (
+  name STRING, city STRING, tier INT
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/buyers.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (name STRING, id INT) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT b.name, o.id FROM buyers b FULL JOIN orders o ON b.name = o.buyer WHERE b.tier >= 2 AND COALESCE(o.qty, 0) < 2;

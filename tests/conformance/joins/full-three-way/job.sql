@@ -1,0 +1,25 @@
+-- Two full joins in a row.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE buyers (
+  name STRING, city STRING, tier INT
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/buyers.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE goods (
+  sku STRING, kind STRING, cost DECIMAL(6, 2)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/goods.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (name STRING, id INT, sku STRING) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT b.name, o.id, g.sku FROM buyers b FULL JOIN orders o ON b.name = o.buyer FULL JOIN goods g ON g.sku = o.sku;

@@ -1,0 +1,21 @@
+-- Hints on a joined table and on the join.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE bills (
+  id INT, cur STRING, amount INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '10' SECOND
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/bills.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE quotes (
+  cur STRING, rate DECIMAL(6, 4), ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND, PRIMARY KEY (cur) NOT ENFORCED
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/quotes.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (id INT, rate DECIMAL(20, 4)) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT /*+ BROADCAST(q) */ b.id, q.rate FROM bills b
+JOIN quotes /*+ OPTIONS('csv.null-literal' = 'none') */ FOR SYSTEM_TIME AS OF b.ts AS q ON q.cur = b.cur
+WHERE q.rate > 1.15 OR b.amount > 100;

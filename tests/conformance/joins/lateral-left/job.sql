@@ -1,0 +1,19 @@
+-- A left join with a lateral subquery.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE buyers (
+  name STRING, city STRING, tier INT
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/buyers.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (name STRING, id INT) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT name, id FROM buyers b LEFT JOIN LATERAL (SELECT id FROM orders o WHERE o.buyer = b.name AND qty > 2) AS x ON TRUE;

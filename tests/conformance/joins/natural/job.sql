@@ -1,0 +1,19 @@
+-- NATURAL JOIN puts the shared columns first.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE goods (
+  sku STRING, kind STRING, cost DECIMAL(6, 2)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/goods.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (sku STRING, id INT, qty INT, kind STRING, cost DECIMAL(20, 4)) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT * FROM (SELECT id, sku, qty FROM orders) NATURAL JOIN goods;

@@ -1,0 +1,25 @@
+-- A scalar subquery without an aggregate.
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE buyers (
+  name STRING, city STRING, tier INT
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/buyers.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE goods (
+  sku STRING, kind STRING, cost DECIMAL(6, 2)
+) WITH (
+  'connector' = 'filesystem', 'path' = '../../data/goods.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+);
+
+CREATE TABLE printed (id INT, kind STRING, city STRING) WITH ('connector' = 'print');
+
+INSERT INTO printed
+SELECT id, (SELECT kind FROM goods g WHERE g.sku = o.sku), (SELECT city FROM buyers WHERE name = 'bo') FROM orders o;
