@@ -1,13 +1,13 @@
 -- A running count by a correlated inequality.
 SET 'table.local-time-zone' = 'UTC';
 
-CREATE TABLE goods (
-  sku STRING, kind STRING, cost DECIMAL(6, 2)
+CREATE TABLE orders (
+  id INT, buyer STRING, sku STRING, qty INT, price DECIMAL(8, 2), ts TIMESTAMP(3)
 ) WITH (
-  'connector' = 'filesystem', 'path' = '../../data/goods.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
+  'connector' = 'filesystem', 'path' = '../../data/orders.csv', 'format' = 'csv', 'csv.null-literal' = '\N'
 );
 
-CREATE TABLE printed (sku STRING, n BIGINT) WITH ('connector' = 'print');
+CREATE TABLE printed (id INT, n BIGINT) WITH ('connector' = 'print');
 
 INSERT INTO printed
-SELECT sku, (SELECT COUNT(*) FROM goods h WHERE h.cost < g.cost) FROM goods g;
+SELECT id, (SELECT COUNT(*) FROM orders p WHERE p.ts < o.ts AND p.sku = o.sku) FROM orders o;
