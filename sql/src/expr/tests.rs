@@ -165,7 +165,11 @@ fn errors_name_the_place_and_the_cause() {
         ("9223372036854775808", 8, "the number 9223372036854775808 is out of range"),
         ("DATE '2023-02-29'", 13, "'2023-02-29' is not a valid DATE of the form 'yyyy-MM-dd'"),
         ("INTERVAL '100' DAY", 8, "'100' has too many digits for DAY(2) (write DAY(3))"),
-        ("a IN (SELECT 1)", 8, "a subquery in this place is not supported"),
+        (
+            "a IN (SELECT 1)",
+            8,
+            "a subquery in this place is not supported (use it in WHERE, HAVING, GROUP BY or the select list)",
+        ),
     ] {
         let error = bound(text).unwrap_err().to_string();
         assert_eq!(error, format!("line 1, column {column}: {message}"));

@@ -60,7 +60,8 @@ pub(super) fn misspelt(token: &Token) -> Option<String> {
     let of_queries = RESERVED.iter().chain(CONTEXTUAL).map(|keyword| format!("{keyword:?}"));
     let (distance, nearest) = of_queries
         .chain(STATEMENT_WORDS.split(' ').map(str::to_owned))
+        .filter(|keyword| keyword.len() > 3)
         .map(|keyword| (strsim::osa_distance(&word, &keyword), keyword))
         .min()?;
-    (distance == 1 && nearest.len() > 3).then_some(nearest)
+    (distance == 1).then_some(nearest)
 }
