@@ -68,7 +68,7 @@ impl Binder<'_> {
         self.sort(unsorted?, query, is_outermost)
     }
 
-    fn body(&mut self, body: &SetExpr) -> Result<Relation> {
+    pub(super) fn body(&mut self, body: &SetExpr) -> Result<Relation> {
         match body {
             SetExpr::Select(select) => Ok(self.select(select, &[])?.relation),
             SetExpr::Query(query) => self.query(query),
@@ -95,8 +95,8 @@ impl Binder<'_> {
                     _ => Err(Error::unsupported("UNION BY NAME").at(place(body))),
                 }
             }
-            SetExpr::SetOperation { op, right, .. } => {
-                Err(Error::unsupported(op).at(place(&**right)))
+            SetExpr::SetOperation { op, set_quantifier, left, right } => {
+                self.set_operation(*op, *set_quantifier, [left, right])
             }
             _ => Err(Error::unsupported("this form of query").at(place(body))),
         }
@@ -169,7 +169,7 @@ impl Binder<'_> {
 }
 
 /// Widens `types` so that they also hold one more row or branch.
-fn widen<'t>(
+pub(super) fn widen<'t>(
     types: &mut [SqlType],
     more: impl ExactSizeIterator<Item = &'t SqlType>,
     clause: &str,

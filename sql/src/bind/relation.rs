@@ -8,6 +8,7 @@ use sqlparser::ast::{self, Ident};
 use tidelink_runtime::{Error, Result};
 use tidelink_table::SqlType;
 
+use super::scope::Scope;
 use super::{Binder, aggregates};
 use crate::expr::{Resolver, Typed, from_datafusion};
 use crate::parse::ident_place;
@@ -26,17 +27,19 @@ impl NamedColumn {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Relation {
     /// It may have more columns than can be named.
     pub plan: LogicalPlan,
     pub columns: Vec<NamedColumn>,
     /// The full name or the alias, whose last parts may stand before a column's name.
     pub qualifier: Vec<String>,
+    pub scope: Scope,
 }
 
 impl Relation {
     pub fn new(plan: LogicalPlan, columns: Vec<NamedColumn>) -> Self {
-        Self { plan, columns, qualifier: Vec::new() }
+        Self { plan, columns, qualifier: Vec::new(), scope: Scope::default() }
     }
 
     /// Whether it takes rows back.
@@ -96,8 +99,8 @@ impl Relation {
         name.iter().rev().all(|part| qualifier.next() == Some(&part.value))
     }
 
-    /// The column with which `name` begins, and how many parts name it.
-    pub fn find(&self, name: &[Ident]) -> Result<(&NamedColumn, usize)> {
+    /// As [`Relation::find`], without looking into its scope.
+    pub fn find_own(&self, name: &[Ident]) -> Result<(&NamedColumn, usize)> {
         let qualified = (0..name.len()).rev().filter(|&parts| self.is_named(&name[..parts]));
         let mut culprit = None;
         for parts in qualified {
@@ -115,7 +118,8 @@ impl Relation {
         let parts = culprit.unwrap_or_default();
         let is_table = parts == 0 && name.len() > 1;
         let (wanted, noun) = (&name[parts], if is_table { "table or column" } else { "column" });
-        let tables = self.qualifier.last().filter(|_| is_table);
+        let joined = self.scope.tables.iter().filter_map(|table| table.qualifier.last());
+        let tables = self.qualifier.last().into_iter().chain(joined).filter(|_| is_table);
         Err(Error::invalid(format_args!("unknown {noun} `{}`", wanted.value))
             .at(ident_place(wanted))
             .suggesting(
@@ -135,7 +139,7 @@ impl Resolver for RowScope<'_> {
                 "the aggregate {name} is not allowed in {}",
                 self.1
             ))),
-            None => Ok(None),
+            None => Ok(self.0.scope.subquery(expr)),
         }
     }
 

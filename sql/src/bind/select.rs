@@ -1,19 +1,18 @@
 //! One SELECT, clause by clause.
 
-use std::ops::ControlFlow;
-
-use sqlparser::ast::{self, Ident, SelectItem, SelectItemQualifiedWildcardKind, visit_expressions};
+use sqlparser::ast::{self, Ident, SelectItem, SelectItemQualifiedWildcardKind};
 use tidelink_runtime::{Error, Result};
 
+use super::Binder;
 use super::group::Grouping;
 use super::lifetimes::STATE_TTL;
 use super::order::{Unsorted, sort_positions};
 use super::over::OverWindow;
 use super::query::refuse;
 use super::rank::RowNumber;
-use super::relation::{Relation, RowScope};
+use super::relation::Relation;
+use super::subquery_syntax::is_grouped;
 use super::table::is_proctime;
-use super::{Binder, aggregates};
 use crate::expr::{self, Resolver, Typed};
 use crate::parse::{ident_place, place, select_hints};
 
@@ -38,6 +37,9 @@ pub(super) struct SelectScope<'s, 'b> {
 
 impl Resolver for SelectScope<'_, '_> {
     fn intercept(&mut self, expr: &ast::Expr) -> Result<Option<Typed>> {
+        if let Some(value) = self.input.scope.selected_subquery(expr, self.grouping.is_some()) {
+            return Ok(Some(value));
+        }
         match (expr, &mut self.grouping) {
             (ast::Expr::Function(call @ ast::Function { over: Some(window), .. }), _) => {
                 self.over(call, window).map(Some)
@@ -75,7 +77,7 @@ impl SelectScope<'_, '_> {
     }
 
     /// What a column of the input is after grouping.
-    fn grouped(&self, column: Typed, name: &str) -> Result<Typed> {
+    pub fn grouped(&self, column: Typed, name: &str) -> Result<Typed> {
         let Some(grouping) = &self.grouping else { return Ok(column) };
         grouping.key(&column).ok_or_else(|| {
             Error::invalid(format_args!(
@@ -104,13 +106,11 @@ impl SelectScope<'_, '_> {
         };
         let plain = ast::WildcardAdditionalOptions::default();
         refuse(&[(*options != plain, "a clause after *")], item)?;
-        if !self.input.is_named(&qualifier) {
-            return self.fields(qualifier);
-        }
+        let Some(table) = self.input.table(&qualifier) else { return self.fields(qualifier) };
         if self.input.columns.is_empty() {
             return Err(Error::invalid("SELECT * needs a FROM clause").at(place(item)));
         }
-        let columns = self.input.columns.iter();
+        let columns = table.columns.iter();
         columns
             .map(|column| Ok((column.name.clone(), self.grouped(column.value(), &column.name)?)))
             .collect::<Result<_>>()
@@ -149,28 +149,20 @@ impl Binder<'_> {
         order: &[ast::OrderByExpr],
     ) -> Result<Unsorted> {
         self.check_clauses(select)?;
-        let mut input = self.from(&select.from)?;
-        if let Some(condition) = &select.selection {
-            let condition =
-                expr::bind_condition(condition, &mut RowScope(&input, "WHERE"), self.session)?;
-            input = self.filter_ranks(input, condition)?;
-        }
+        let mut correlation = self.correlation.take();
+        let input = self.rows(select, correlation.as_mut())?;
+        let is_grouped = is_grouped(select);
+        let (mut input, mut subqueries) = self.select_subqueries(input, select, is_grouped)?;
         let ast::GroupByExpr::Expressions(group_by, _) = &select.group_by else {
             return Err(Error::unsupported("GROUP BY ALL").at(place(select)));
         };
-        let stop_at_aggregate = |expr: &ast::Expr| match aggregates::as_aggregate(expr) {
-            Some(_) => ControlFlow::Break(()),
-            None => ControlFlow::Continue(()),
-        };
         let mut grouping = None;
         let is_distinct = select.distinct == Some(ast::Distinct::Distinct);
-        let is_grouped = !group_by.is_empty()
-            || select.having.is_some()
-            || visit_expressions(&select.projection, stop_at_aggregate).is_break();
         let ttl = self.hinted_ttl(select, &input, is_grouped || is_distinct)?;
         if is_grouped {
             let (windowed, mut bound) = self.grouping(input, group_by)?;
             bound.ttl = ttl;
+            correlation.iter().for_each(|correlation| correlation.group(&mut bound, self));
             (input, grouping) = (windowed, Some(bound));
         }
 
@@ -208,6 +200,10 @@ impl Binder<'_> {
             .as_ref()
             .map(|qualify| expr::bind_condition(qualify, &mut scope, self.session))
             .transpose()?;
+        subqueries.iter_mut().try_for_each(|subquery| subquery.bind_in(&mut scope))?;
+        if let Some(correlation) = &mut correlation {
+            correlation.carry(select, scope.grouping.as_ref(), &mut scope.items)?;
+        }
         let (mut items, visible) = (scope.items.clone(), scope.items.len());
         scope.prefers_items = true;
         let keys = sort_positions(order, &mut items, |item| scope.bind(item))?;
@@ -216,9 +212,11 @@ impl Binder<'_> {
                 .at(place(&order[hidden])));
         }
         let SelectScope { grouping, row_number, windows, .. } = scope;
+        self.correlation = correlation;
 
         if let Some(grouping) = grouping {
             input = self.aggregate(input, grouping, "GROUP BY")?;
+            input = self.join_to_groups(input, subqueries)?;
         }
         input = having.into_iter().try_fold(input, Relation::filter)?;
         input =

@@ -4,8 +4,10 @@ pub(crate) mod aggregate;
 mod conflicts;
 mod expiry;
 mod group;
+pub(crate) mod join;
 pub(crate) mod over;
 mod source;
+mod spread;
 mod steps;
 pub(crate) mod top;
 pub(crate) mod window;
@@ -18,6 +20,7 @@ use tidelink_table::{Changes, row};
 pub(crate) use conflicts::{ConflictSpec, Conflicts};
 pub(crate) use group::{GroupAggregate, GroupSpec};
 pub(crate) use source::{Values, Watermarks};
+pub(crate) use spread::{Collection, Spread};
 pub(crate) use steps::{Expand, Filter, NotNull, Pack, Project, Unnest};
 
 /// The keys that the columns at `indices` make.

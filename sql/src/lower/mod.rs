@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod firing;
+mod join;
 mod meaning;
 mod over;
 mod scan;
@@ -152,6 +153,8 @@ impl Lowering<'_> {
             (LogicalPlan::EmptyRelation(_), _) => self.values(&[], &Layout::of(plan), needs),
             (_, Some(Operation::Scan(scan))) => self.scan(scan, &Layout::of(plan), needs),
             (_, Some(Operation::Values(rows))) => self.values(rows, &Layout::of(plan), needs),
+            (_, Some(Operation::Join(join))) => self.join(join, plan, needs),
+            (_, Some(Operation::Unnest(unnest))) => self.unnest(unnest, plan, needs),
             (_, Some(Operation::Windows(windows))) => self.windows(windows, plan, needs),
             (_, Some(Operation::Expand(expand))) => self.expand(expand, inputs[0], needs),
             (_, Some(Operation::Aggregate(aggregate))) => self.aggregate(aggregate, plan, needs),

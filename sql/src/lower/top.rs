@@ -16,7 +16,7 @@ use crate::exec::aggregate::{Aggregation, Function};
 use crate::exec::by_key;
 use crate::exec::over::{Frame, Purpose};
 use crate::exec::top::{FirstRows, Rules, Running, TopSpec};
-use crate::plan::{AggregateCall, Changelog, Id, Method, TopN};
+use crate::plan::{AggregateCall, Changelog, Id, RankMethod, TopN};
 
 /// What is asked of a ranking.
 pub(super) struct Ranked<'p> {
@@ -51,12 +51,12 @@ impl Lowering<'_> {
             calls,
         };
         match top.method(Changelog::of(plan.inputs()[0]).updates()) {
-            Method::FirstToArrive => self.first_to_arrive(top, plan, needs),
-            Method::FirstInTime => {
+            RankMethod::FirstToArrive => self.first_to_arrive(top, plan, needs),
+            RankMethod::FirstInTime => {
                 let firsts = self.in_time(timed(Purpose::KeepFirst, Vec::new()), plan, needs)?;
                 self.append(firsts, [(top.output.clone(), lit(1i64))])
             }
-            Method::NumberInTime => {
+            RankMethod::NumberInTime => {
                 let count = AggregateCall {
                     function: Function::Count,
                     args: Vec::new(),
@@ -70,7 +70,7 @@ impl Lowering<'_> {
                     needs,
                 )
             }
-            Method::Ranking => {
+            RankMethod::Ranking => {
                 let by_arrival = top.clock.is_some_and(|clock| clock.processing);
                 let ranked = Ranked {
                     partition: &top.partition,

@@ -19,9 +19,9 @@ const RESERVED: &[Keyword] = &[
 /// Words that are keywords only within some clause of a query.
 #[rustfmt::skip]
 const CONTEXTUAL: &[Keyword] = &[
-    ANY, ASC, CUBE, CURRENT, DESC, FILTER, FIRST, FOLLOWING, GROUPING, IGNORE, LAST, NEXT, NULLS,
-    ONLY, ORDINALITY, PRECEDING, RANGE, RECURSIVE, RESPECT, ROLLUP, ROW, ROWS, SETS, SOME,
-    UNBOUNDED, WITHIN,
+    ANY, ASC, CUBE, CURRENT, DESC, FILTER, FIRST, FOLLOWING, FOR, GROUPING, IGNORE, LAST, NEXT,
+    NULLS, OF, ONLY, ORDINALITY, PRECEDING, RANGE, RECURSIVE, RESPECT, ROLLUP, ROW, ROWS, SETS,
+    SOME, SYSTEM_TIME, UNBOUNDED, WITHIN,
 ];
 
 /// Words of statements that are worth suggesting.
@@ -60,7 +60,8 @@ pub(super) fn misspelt(token: &Token) -> Option<String> {
     let of_queries = RESERVED.iter().chain(CONTEXTUAL).map(|keyword| format!("{keyword:?}"));
     let (distance, nearest) = of_queries
         .chain(STATEMENT_WORDS.split(' ').map(str::to_owned))
+        .filter(|keyword| keyword.len() > 3)
         .map(|keyword| (strsim::osa_distance(&word, &keyword), keyword))
         .min()?;
-    (distance == 1 && nearest.len() > 3).then_some(nearest)
+    (distance == 1).then_some(nearest)
 }

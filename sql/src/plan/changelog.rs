@@ -13,7 +13,8 @@ use std::collections::{HashMap, HashSet};
 
 use datafusion_expr::{Expr, LogicalPlan};
 
-use super::{Aggregate, Bound, Id, Method, Operation, TopN, operation};
+use super::{Aggregate, Bound, Id, Join, Method, Operation, RankMethod, TopN, operation};
+use crate::exec::join::{LEFT, RIGHT, Timing};
 use crate::expr::losslessly_cast;
 
 #[derive(Default)]
@@ -49,10 +50,11 @@ impl Changelog {
             | (_, Some(Operation::Scan(_) | Operation::Values(_) | Operation::Rank(_))) => {
                 Self::keyless(None)
             }
-            (_, Some(Operation::Windows(_) | Operation::Expand(_))) => {
+            (_, Some(Operation::Windows(_) | Operation::Expand(_) | Operation::Unnest(_))) => {
                 Self { keys: Vec::new(), ..input() }
             }
             (_, Some(Operation::Aggregate(aggregate))) => input().aggregated(aggregate),
+            (_, Some(Operation::Join(join))) => input().joined(join, Self::of(inputs[RIGHT])),
             (_, Some(Operation::TopN(top))) => input().ranked(top),
             (_, Some(Operation::Over(over))) => {
                 let cause = over.clock.is_none().then_some("OVER by an ordinary column");
@@ -68,6 +70,15 @@ impl Changelog {
 
     pub fn has_key(&self) -> bool {
         !self.keys.is_empty()
+    }
+
+    pub fn keys(&self) -> &[Vec<Id>] {
+        &self.keys
+    }
+
+    /// Whether two columns stand for the same original one.
+    pub fn is_copy(&self, a: &Id, b: &Id) -> bool {
+        self.original(a) == self.original(b)
     }
 
     /// Whether `columns` hold a key.
@@ -124,6 +135,20 @@ impl Changelog {
         Self { keys, ..Self::keyless(cause) }
     }
 
+    /// Constants are forgotten, since a side may be padded with NULL.
+    fn joined(mut self, join: &Join, right: Self) -> Self {
+        let pads = join.kind.preserves(LEFT) || join.kind.preserves(RIGHT);
+        let cause = match join.method {
+            Method::Temporal => self.cause,
+            Method::Symmetric(timing) => {
+                let retracts_padding = pads && matches!(timing, Timing::Forever);
+                self.cause.or(right.cause).or(retracts_padding.then_some(join.clause))
+            }
+        };
+        self.originals.extend(right.originals);
+        Self { originals: self.originals, ..Self::keyless(cause) }
+    }
+
     /// After an exchange by `partition`, only the keys that hold it stay on one instance.
     fn partitioned(mut self, partition: &[Id]) -> Self {
         let partition = self.varying(partition);
@@ -134,9 +159,9 @@ impl Changelog {
     fn ranked(self, top: &TopN) -> Self {
         let is_single = top.limit.get() == Some(&1);
         let cause = match top.method(self.updates()) {
-            Method::Ranking if top.is_limit => Some("LIMIT"),
-            Method::Ranking if is_single && top.clock.is_some() => Some("deduplication"),
-            Method::Ranking => Some("Top-N"),
+            RankMethod::Ranking if top.is_limit => Some("LIMIT"),
+            RankMethod::Ranking if is_single && top.clock.is_some() => Some("deduplication"),
+            RankMethod::Ranking => Some("Top-N"),
             _ => None,
         };
         let mut place = self.varying(&top.partition);

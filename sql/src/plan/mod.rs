@@ -5,6 +5,7 @@
 
 mod changelog;
 mod filters;
+mod join;
 mod node;
 mod optimize;
 mod ordering;
@@ -20,9 +21,10 @@ use tidelink_runtime::{Millis, Options, Place};
 use tidelink_table::{Connector, TableShape};
 
 pub(crate) use changelog::Changelog;
+pub(crate) use join::{Join, JoinKey, Method, Unnest};
 pub(crate) use node::{node, operation};
 pub(crate) use optimize::optimize;
-pub(crate) use ordering::{Method, Over, Sort, SortKeys, TopN};
+pub(crate) use ordering::{Over, RankMethod, Sort, SortKeys, TopN};
 pub(crate) use ttl::check_ttl;
 
 use crate::exec::aggregate::Function;
@@ -35,6 +37,8 @@ pub(crate) type Id = String;
 pub(crate) enum Operation {
     Scan(Box<Scan>),
     Values(Vec<Vec<Expr>>),
+    Join(Box<Join>),
+    Unnest(Unnest),
     Windows(Windows),
     Expand(Expand),
     Aggregate(Aggregate),

@@ -27,7 +27,7 @@ pub(crate) struct TopN {
 
 /// How a [`TopN`] finds its rows. All but the last only append.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub(crate) enum Method {
+pub(crate) enum RankMethod {
     FirstToArrive,
     FirstInTime,
     NumberInTime,
@@ -39,14 +39,14 @@ impl TopN {
         self.order.iter().any(|(_, options)| options.descending)
     }
 
-    pub fn method(&self, input_updates: bool) -> Method {
+    pub fn method(&self, input_updates: bool) -> RankMethod {
         match (self.clock, self.limit.get()) {
-            _ if input_updates || self.is_descending() => Method::Ranking,
-            _ if self.order.is_empty() => Method::FirstToArrive,
-            (Some(clock), _) if clock.processing => Method::FirstToArrive,
-            (Some(_), Some(1)) => Method::FirstInTime,
-            (Some(_), None) => Method::NumberInTime,
-            _ => Method::Ranking,
+            _ if input_updates || self.is_descending() => RankMethod::Ranking,
+            _ if self.order.is_empty() => RankMethod::FirstToArrive,
+            (Some(clock), _) if clock.processing => RankMethod::FirstToArrive,
+            (Some(_), Some(1)) => RankMethod::FirstInTime,
+            (Some(_), None) => RankMethod::NumberInTime,
+            _ => RankMethod::Ranking,
         }
     }
 }

@@ -3,7 +3,8 @@
 use datafusion_expr::LogicalPlan;
 use tidelink_runtime::{Error, Result};
 
-use super::{Operation, operation};
+use super::{Method, Operation, operation};
+use crate::exec::join::Timing;
 
 /// Refuses `table.exec.state.ttl` for a plan with a node that is not known to honour it.
 pub(crate) fn check_ttl(plan: &LogicalPlan) -> Result<()> {
@@ -12,7 +13,8 @@ pub(crate) fn check_ttl(plan: &LogicalPlan) -> Result<()> {
         // These let their state expire.
         (_, Some(Aggregate(_) | TopN(_) | Over(_))) => {}
         // These have no state, or drop it as time passes. Flink gives them no TTL either.
-        (_, Some(Scan(_) | Values(_) | Windows(_) | Expand(_) | Rank(_) | Sort(_)))
+        (_, Some(Join(join))) if !matches!(join.method, Method::Symmetric(Timing::Forever)) => {}
+        (_, Some(Scan(_) | Values(_) | Windows(_) | Expand(_) | Rank(_) | Sort(_) | Unnest(_)))
         | (LogicalPlan::Projection(_) | LogicalPlan::Filter(_), _)
         | (LogicalPlan::Union(_) | LogicalPlan::EmptyRelation(_), _) => {}
         _ => {
