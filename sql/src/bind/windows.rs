@@ -100,7 +100,6 @@ impl Binder<'_> {
             ));
         };
         if let WindowKind::Session { .. } = kind {
-            input.only_appends("SESSION")?;
             self.forget_ranks(&input);
         }
         // The bounds of an earlier window are ordinary values in this one.
