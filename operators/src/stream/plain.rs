@@ -11,6 +11,8 @@
 //! element type, whose alignment divides the size of all that precedes it. The third is up to whoever
 //! starts the processes, which is why the codec must be asked for and is never used for storage.
 
+use std::cell::RefCell;
+
 use abomonation::Abomonation;
 use tidelink_runtime::Result;
 
@@ -77,7 +79,7 @@ impl<A: Word, B: Word> Sealed for (String, A, B) {}
 const _: () = assert!(size_of::<usize>() == 8, "the abomonation codec needs a 64-bit target");
 
 impl<T: Plain> WireCodec<T> {
-    /// Abomonation, which copies records as they lie in memory. It is the fastest, but checks almost
+    /// Abomonation, which copies records as they lie in memory. It encodes fastest, but checks almost
     /// nothing: all processes of the job must run the same build on the same kind of machine.
     pub fn abomonation() -> Self {
         Self { form: ABOMONATION, write, read }
@@ -90,7 +92,15 @@ fn write<T: Abomonation>(items: &Vec<T>, out: &mut Vec<u8>) -> Result<()> {
 }
 
 fn read<T: Abomonation + Clone>(bytes: &[u8]) -> Result<Vec<T>> {
-    let mut words = vec![0_u64; bytes.len().div_ceil(8)];
+    thread_local! {
+        /// Kept, since getting fresh pages for each batch costs more than decoding it.
+        static WORDS: RefCell<Vec<u64>> = RefCell::default();
+    }
+    WORDS.with_borrow_mut(|words| read_through(words, bytes))
+}
+
+fn read_through<T: Abomonation + Clone>(words: &mut Vec<u64>, bytes: &[u8]) -> Result<Vec<T>> {
+    words.resize(bytes.len().div_ceil(8), 0);
     // SAFETY: `words` has at least that many initialised bytes, and is not used while these are.
     let aligned = unsafe { std::slice::from_raw_parts_mut(words.as_mut_ptr().cast(), bytes.len()) };
     aligned.copy_from_slice(bytes);
